@@ -1,0 +1,1 @@
+"""Benchmark vision-language models on your own images, as pytest tests."""
