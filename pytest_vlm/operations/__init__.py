@@ -1,0 +1,1 @@
+"""What is done to run folders after the fact, and to a machine before a run."""
