@@ -30,7 +30,7 @@ def video_sources(path: Path, count: int, side: int | None) -> tuple[list[Source
         timeline = Timeline(video.packets())
         video.check_whole(timeline)
         indices = timeline.sample(count)
-        width, height = fit((video.stream.width, video.stream.height), side)
+        width, height = fit(video.size, side)
         limits.check_total_pixels(width * height * len(indices))
         sources = [
             _source(frame, video.pixel_aspect, side)
@@ -57,10 +57,12 @@ class _Video:
             self.stream: Any = self._container.streams.best("video")
             if self.stream is None or self.stream.codec_context is None:
                 raise BadMedia("has no video in it that can be decoded: replace it")
-            limits.check_pixels((self.stream.width, self.stream.height))
+            decoder = self.stream.codec_context
+            self.size = decoder.width, decoder.height
+            limits.check_pixels(self.size)
             self.pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
-            self.stream.thread_type = "AUTO"
-            self.stream.codec_context.options = {"max_pixels": str(limits.PIXELS)}
+            decoder.thread_type = "AUTO"
+            decoder.options = {"max_pixels": str(limits.PIXELS)}
             self._opened = stack.pop_all()
 
     def close(self) -> None:
