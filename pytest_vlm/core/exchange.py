@@ -127,6 +127,8 @@ class Stopwatch:
     def start(self) -> None:
         """Start again, to leave out work that isn't the model's."""
         self.started = perf_counter()
+        self.queued = False
+        """A backend sets this while the request waits its turn: the deadline waits too."""
         self.ttft_ms: float | None = None
         self.answer_ttft_ms: float | None = None
         self.latency_ms: float | None = None

@@ -29,6 +29,8 @@ class Environment(Struct, kw_only=True):
     libraries: dict[str, str] = {}
     git: dict[str, Any] | None = None
     """`commit` and `dirty`."""
+    code: dict[str, str] = {}
+    """The SHA-256 of the project's own modules, where they answer or score."""
 
 
 class Manifest(Struct, kw_only=True):

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
+from pytest_vlm.core.options import Options
 from pytest_vlm.core.record import Record, Slot
-from pytest_vlm.core.task import Task
+from pytest_vlm.core.task import Media, Task
+from pytest_vlm.records.layout import thumbnail_paths
 from pytest_vlm.records.manifest import Manifest
 from pytest_vlm.records.review import Review
 
@@ -26,3 +29,28 @@ class Run:
     def counted(self) -> dict[Slot, Record]:
         """The last final record of each slot."""
         return {record.slot: record for record in self.records if record.final}
+
+    def missing(self) -> list[Slot]:
+        """The planned slots that have no final record."""
+        left_out = {name: set(keys) for name, keys in self.manifest.unselected.items()}
+        return [
+            slot
+            for key, task in self.tasks.items()
+            for name in self.manifest.candidates
+            if key not in left_out.get(name, ())
+            for slot in planned_slots(task, name, self.manifest.options)
+            if slot not in self.counted
+        ]
+
+    def thumbnails(self, media: Media) -> list[Path]:
+        """The small JPEGs kept of it, if any."""
+        return list(takewhile(Path.is_file, thumbnail_paths(self.path, media))) if self.path else []
+
+
+def planned_slots(task: Task, candidate: str, options: Options) -> list[Slot]:
+    """What one task costs one candidate: its repetitions, then each kind of damage once."""
+    where = (task.file, task.id, candidate)
+    slots = [Slot(*where, "measure", number + 1) for number in range(options.repetitions)]
+    if task.media:
+        slots += [Slot(*where, "perturbed", 1, damage) for damage in options.perturb]
+    return slots

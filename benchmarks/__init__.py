@@ -1,0 +1,1 @@
+"""Our own speed and truth, measured beside peers. `make bench` runs them."""

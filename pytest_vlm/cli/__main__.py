@@ -1,0 +1,3 @@
+from pytest_vlm.cli import main
+
+main()
