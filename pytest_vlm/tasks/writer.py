@@ -1,0 +1,53 @@
+"""Lines -> a task file."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pytest_vlm.core.errors import TaskError
+from pytest_vlm.tasks.fields import as_json, read_fields, with_defaults
+from pytest_vlm.tasks.jsonl import read_objects
+
+
+def write_tasks(path: Path, lines: Iterable[Mapping[str, Any]], append: bool = False) -> None:
+    """Write the lines, each task with an id that is unique in the file, or write nothing."""
+    ids = _Ids(path.name)
+    text = ""
+    if append and path.is_file() and path.stat().st_size:
+        for number, line in read_objects(path):
+            if isinstance(line, str):
+                raise TaskError(f"{path.name}:{number}: {line}")
+            ids.complete(line)
+        with path.open("rb") as file:
+            file.seek(-1, os.SEEK_END)
+            text = "" if file.read() == b"\n" else "\n"
+    completed = [ids.complete(as_json(line)) for line in lines]
+    text += "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in completed)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a" if append else "w", encoding="utf-8", newline="\n") as out:
+        out.write(text)
+
+
+class _Ids:
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._defaults: dict[str, Any] = {}
+        self._uses: dict[str, int] = {}
+
+    def complete(self, line: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(line.get("defaults"), dict):
+            self._defaults = with_defaults(line["defaults"], self._defaults)
+            return line
+        fields = read_fields(with_defaults(line, self._defaults))
+        task_id = fields.task_id
+        uses = self._uses[task_id] = self._uses.get(task_id, 0) + 1
+        if uses > 1 and fields.id is not None:
+            raise TaskError(f"{self._file} already has a task {task_id!r}: give another `id`")
+        task_id = f"{task_id}-{uses}" if uses > 1 else task_id
+        while uses > 1 and task_id in self._uses:
+            uses += 1
+            task_id = f"{fields.task_id}-{uses}"
+        self._uses.setdefault(task_id, 1)
+        return {"id": task_id, **{name: value for name, value in line.items() if name != "id"}}
