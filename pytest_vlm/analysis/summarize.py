@@ -1,0 +1,86 @@
+"""A run to its summary."""
+
+from collections import Counter
+from functools import cache
+
+from pytest_vlm.analysis.answers import by_candidate
+from pytest_vlm.analysis.baseline import decode_baseline
+from pytest_vlm.analysis.candidate import candidate_figures
+from pytest_vlm.analysis.cascade import cascades
+from pytest_vlm.analysis.causes import error_causes, suspect_labels
+from pytest_vlm.analysis.comparison import compare_pairs
+from pytest_vlm.analysis.cost import spend
+from pytest_vlm.analysis.decision import decide
+from pytest_vlm.analysis.figures import CandidateSummary
+from pytest_vlm.analysis.gates import judge_gates
+from pytest_vlm.analysis.metrics import user_metrics
+from pytest_vlm.analysis.regression import regressions
+from pytest_vlm.analysis.review import review_figures
+from pytest_vlm.analysis.summary import Summary
+from pytest_vlm.analysis.timing import TIMED_ON
+from pytest_vlm.analysis.wording import count
+from pytest_vlm.core.hooks import Hooks
+from pytest_vlm.records import Run
+
+
+def summarize(run: Run, hooks: Hooks) -> Summary:
+    answers, metrics = by_candidate(run), user_metrics(hooks)
+
+    @cache
+    def figures(name: str, tag: str | None) -> CandidateSummary:
+        its = answers[name] if tag is None else answers[name].tagged(tag)
+        return candidate_figures(its, metrics)
+
+    candidates = {name: figures(name, None) for name in answers}
+    missing = run.missing()
+    for name, slots in Counter(s.candidate for s in missing if s.phase == "measure").items():
+        candidates[name].missing = slots
+    complete = run.manifest.complete and not run.manifest.stopped and not missing
+    changes = regressions(run, decode_baseline(run.baseline), answers) if run.baseline else {}
+    summary = Summary(
+        candidates=candidates,
+        gates=judge_gates(run, answers, figures, changes, complete),
+        comparisons=compare_pairs(answers),
+        complete=complete,
+        tasks=len(run.tasks),
+        cascades=cascades(answers, candidates),
+        regressions=changes,
+        suspect_labels=suspect_labels(answers.values()),
+        errors=error_causes(answers.values()),
+        spend=spend(answers.values(), replayed=False),
+        review=review_figures(run),
+    )
+    decide(run, answers, summary)
+    summary.notes = _notes(run, summary)
+    return summary
+
+
+def _notes(run: Run, summary: Summary) -> list[str]:
+    manifest, figures = run.manifest, summary.candidates
+    notes = [
+        f"{name} is a mock: its figures say nothing about any model."
+        for name, its in figures.items()
+        if its.mock
+    ]
+    if not summary.complete:
+        why = f" ({manifest.stopped})" if manifest.stopped else ""
+        missing = sum(its.missing for its in figures.values())
+        lack = f": the figures lack {count(missing, 'item')}" if missing else ""
+        notes.append(f"The run is incomplete{why}{lack}.")
+    if manifest.subset:
+        notes.append(f"This is part of a run: {manifest.subset}.")
+    if manifest.options.sample and len(run.tasks) < manifest.population:
+        notes.append(f"This is a pilot on {len(run.tasks):,} of {manifest.population:,} tasks.")
+    if any(manifest.unselected.values()):
+        notes.append("The candidates weren't all asked the same tasks; pairs use those they share.")
+    if described := sum(task.scoring.get("type") == "description" for task in run.tasks.values()):
+        notes.append(
+            f"The description score, used on {count(described, 'task')}, "
+            "measures wording, not truth."
+        )
+    timed = [name for name, its in figures.items() if its.latency_ms.timing]
+    if len({figures[name].latency_ms.timing for name in timed}) > 1:
+        notes.append("Some latencies are isolated and some concurrent: they aren't compared.")
+    if len({manifest.candidates[name].facts.get(TIMED_ON) for name in timed}) > 1:
+        notes.append("Latencies from different or unknown hardware aren't compared.")
+    return notes
