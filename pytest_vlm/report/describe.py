@@ -58,13 +58,13 @@ def hint(record: Record) -> str | None:
     return record.details.get("hint") or (_TRUNCATED if record.outcome == "truncated" else None)
 
 
-def field_differences(differences: object) -> Iterator[str]:
+def field_differences(differences: object, most: int = MOST_DIFFERENCES) -> Iterator[str]:
     if not isinstance(differences, list):  # a user's scorer may mean something else by `diff`
         differences = [differences]
-    for difference in differences[:MOST_DIFFERENCES]:
+    for difference in differences[:most]:
         yield _difference(difference) if isinstance(difference, dict) else as_text(difference)
-    if len(differences) > MOST_DIFFERENCES:
-        yield f"and {len(differences) - MOST_DIFFERENCES:,} more"
+    if len(differences) > most:
+        yield f"and {len(differences) - most:,} more"
 
 
 def _difference(difference: Mapping[str, Any]) -> str:

@@ -1,0 +1,103 @@
+"""Where each candidate stands, and the few lines that open every report."""
+
+from collections import Counter
+
+from pytest_vlm.analysis import CandidateSummary, Percentiles, Summary
+from pytest_vlm.analysis.wording import count
+from pytest_vlm.records import Run
+from pytest_vlm.report import units
+from pytest_vlm.report.section import Cell
+
+SERIES = 8
+"""How many colours the stylesheet has for candidates."""
+
+
+def ranked(summary: Summary) -> list[tuple[str, CandidateSummary]]:
+    """The best score first; ties and unscored candidates stay in the order given."""
+    return sorted(
+        summary.candidates.items(), key=lambda item: 1 if item[1].score is None else -item[1].score
+    )
+
+
+def series(summary: Summary) -> dict[str, int]:
+    """Each candidate's colour, which doesn't change with its rank."""
+    return {name: index % SERIES for index, name in enumerate(summary.candidates)}
+
+
+def standing(name: str, summary: Summary) -> Cell:
+    if name == summary.recommended:
+        return Cell("recommended", tone="good")
+    if failed_a_gate(name, summary):
+        return Cell("failed a gate", tone="bad")
+    if not summary.candidates[name].eligible:
+        return Cell("not eligible", tone="warn")
+    return Cell("on the frontier" if name in summary.pareto else "off the frontier")
+
+
+def failed_a_gate(name: str, summary: Summary) -> bool:
+    return any(gate.candidate == name and gate.met is False for gate in summary.gates)
+
+
+def gate_tally(summary: Summary) -> Cell | None:
+    if not summary.gates:
+        return None
+    statuses = Counter(gate.status for gate in summary.gates)
+    counts = ", ".join(
+        f"{statuses[status]} {status}"
+        for status in ("failed", "passed", "skipped")
+        if statuses[status]
+    )
+    if not summary.passed:
+        return Cell(f"Gates: {counts}", tone="bad")
+    return Cell(f"Gates: {counts}", tone="good" if statuses["passed"] else "warn")
+
+
+def scope(run: Run, summary: Summary) -> str:
+    options = run.manifest.options
+    parts = [count(summary.tasks, "task"), count(len(summary.candidates), "candidate")]
+    if options.repetitions > 1:
+        parts.append(count(options.repetitions, "repetition"))
+    parts.append("fast mode" if options.fast else "measure mode")
+    if not summary.complete:
+        parts.append("incomplete")
+    return ", ".join(parts)
+
+
+def caveats(summary: Summary) -> list[str]:
+    """The run's notes, then each hint once, with the candidates that it is about."""
+    about: dict[str, list[str]] = {}
+    for name, candidate in ranked(summary):
+        for hint in candidate.hints:
+            about.setdefault(hint, []).append(name)
+    hints = [
+        hint if len(names) == len(summary.candidates) else f"{', '.join(names)}: {hint}"
+        for hint, names in about.items()
+    ]
+    return [*summary.notes, *hints]
+
+
+def percentile(times: Percentiles, value: float | None) -> str:
+    return "timeout" if value is None and times.timeouts else units.duration(value)
+
+
+def timing(times: Percentiles) -> str:
+    """Every latency figure says its kind and count."""
+    return f"{times.count:,} {times.timing}" if times.count else units.ABSENT
+
+
+def item_cost(candidate: CandidateSummary) -> str:
+    mark = "~" if candidate.cost_source == "estimated" else ""
+    return mark + units.dollars(candidate.cost_per_item)
+
+
+def cost_note(summary: Summary) -> str:
+    estimated = any(c.cost_source == "estimated" for c in summary.candidates.values())
+    return "~ marks an estimated cost." if estimated else ""
+
+
+def headline(summary: Summary) -> str:
+    if len(summary.candidates) == 1:
+        ((name, alone),) = summary.candidates.items()
+        scored = f"scores {units.score(alone.score)}" if alone.score is not None else "has no score"
+        return f"{name} {scored}"
+    return f"Recommended: {summary.recommended}" if summary.recommended else "No recommendation"

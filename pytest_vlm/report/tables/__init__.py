@@ -1,0 +1,1 @@
+"""The summary's figures as sections, written once for every view. Nothing is computed here."""

@@ -1,0 +1,115 @@
+"""The evidence for the verdict: candidates, gates, the baseline, pairs and fallbacks."""
+
+from pytest_vlm.analysis import Summary
+from pytest_vlm.analysis.summary import Change, Regression
+from pytest_vlm.analysis.wording import listing
+from pytest_vlm.report import units
+from pytest_vlm.report.section import Cell, Section, Tone, figure, tabulate
+from pytest_vlm.report.standing import cost_note, item_cost, percentile, ranked, timing
+
+MOST_KEYS = 12
+GATE_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "skipped": "warn"}
+
+
+def overview(summary: Summary) -> Section:
+    return tabulate(
+        "Candidates",
+        "candidate",
+        ranked(summary),
+        {
+            "score": lambda c: units.score(c.score),
+            "95% interval": lambda c: units.interval(c.score_ci),
+            "tasks": lambda c: f"{c.tasks:,}",
+            "correct": lambda c: units.percent(c.correct_rate),
+            "errors": lambda c: figure(units.percent(c.error_rate), "bad" if c.error_rate else ""),
+            "latency p50": lambda c: percentile(c.latency_ms, c.latency_ms.p50),
+            "latency p95": lambda c: percentile(c.latency_ms, c.latency_ms.p95),
+            "timings": lambda c: timing(c.latency_ms),
+            "memory": lambda c: units.memory(c.peak_memory_mib),
+            "cost/item": item_cost,
+        },
+        cost_note(summary),
+    )
+
+
+def gates(summary: Summary) -> Section:
+    order = ["failed", "skipped", "passed"]
+    rows = [
+        [
+            gate.gate,
+            gate.candidate,
+            Cell(gate.status, tone=GATE_TONES[gate.status]),
+            gate.message.partition("\n")[0],
+        ]
+        for gate in sorted(summary.gates, key=lambda gate: order.index(gate.status))
+    ]
+    return Section("Gates", "", ["gate", "candidate", "result", "why"], rows)
+
+
+def regressions(summary: Summary) -> list[Section]:
+    return [_regression(name, regression) for name, regression in summary.regressions.items()]
+
+
+def _regression(name: str, regression: Regression) -> Section:
+    def change(item: Change) -> Cell:
+        text = units.change(item.after - item.before)
+        return figure(f"regressed {text}", "bad") if item.regressed else figure(text)
+
+    task_lists = {
+        "Lost": regression.lost,
+        "Won": regression.won,
+        "Added": regression.added,
+        "Changed": regression.changed,
+        "Removed": regression.removed,
+    }
+    paragraphs = [
+        f"{label}: {listing(keys, MOST_KEYS)}" for label, keys in task_lists.items() if keys
+    ]
+    return tabulate(
+        f"{name} against the baseline's {regression.baseline_candidate}",
+        "tasks",
+        [(item.tag or "(all)", item) for item in regression.changes],
+        {
+            "paired": lambda item: f"{item.tasks:,}",
+            "before": lambda item: units.score(item.before),
+            "after": lambda item: units.score(item.after),
+            "change": change,
+            "lost": lambda item: f"{item.lost:,}",
+            "won": lambda item: f"{item.won:,}",
+        },
+        "\n\n".join([regression.latency.sentence, *regression.notes, *paragraphs]),
+    )
+
+
+def pairs(summary: Summary) -> Section:
+    rows = [
+        [
+            pair.a,
+            pair.b,
+            figure(units.change(pair.difference), "good" if pair.significant else ""),
+            figure(units.change_interval(pair.difference_ci)),
+            figure(f"{pair.a_wins:,} / {pair.b_wins:,}"),
+            pair.sentence,
+        ]
+        for pair in summary.comparisons
+    ]
+    columns = ["candidate", "against", "lead", "interval", "won / lost", "finding"]
+    text = "Each pair is compared on the same tasks, with a correction for the number of pairs."
+    return Section("Head to head", text, columns, rows)
+
+
+def cascades(summary: Summary) -> Section:
+    return tabulate(
+        "With a fallback",
+        "ask first",
+        [(cascade.first, cascade) for cascade in summary.cascades],
+        {
+            "fall back to": lambda cascade: Cell(cascade.fallback),
+            "falls back": lambda cascade: units.percent(cascade.fallback_rate),
+            "score": lambda cascade: units.score(cascade.score),
+            "95% interval": lambda cascade: units.interval(cascade.score_ci),
+            "cost/item": lambda cascade: units.dollars(cascade.cost_per_item),
+        },
+        "The second candidate is asked only after an error, or invalid JSON, schema or rules, "
+        "all of which show without the answer key.",
+    )
