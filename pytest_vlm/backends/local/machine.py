@@ -1,0 +1,36 @@
+"""What a load found out about this machine, recalled without torch."""
+
+import os
+import platform
+from functools import cache
+from typing import Any
+
+from pytest_vlm.backends.local import memo
+from pytest_vlm.backends.local.settings import Settings
+
+LIBRARIES = ("torch", "torchvision", "transformers", "tokenizers", "peft", "bitsandbytes")
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    from importlib import metadata
+
+    installed = ((name, next(iter(metadata.distributions(name=name)), None)) for name in LIBRARIES)
+    return {name: found.version for name, found in installed if found}
+
+
+def _key(settings: Settings) -> list[object]:
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    torch = library_versions().get("torch")
+    return ["placement", platform.node(), torch, visible, settings.device, settings.dtype]
+
+
+def recall_placement(settings: Settings) -> dict[str, Any] | None:
+    """The `device`, `dtype` and `processor` that these settings came to on this machine."""
+    placement: dict[str, Any] | None = memo.recall(_key(settings))
+    return placement
+
+
+def remember_placement(settings: Settings, placement: dict[str, Any]) -> None:
+    if recall_placement(settings) != placement:
+        memo.remember(_key(settings), placement)
