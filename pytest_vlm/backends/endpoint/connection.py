@@ -47,12 +47,11 @@ class Connection:
         is a fatal Failure.
         """
         try:
-            with self._typed_errors():
-                async with (
-                    asyncio.timeout(self.patience),
-                    self._session.get(self.address.url(path), allow_redirects=False) as response,
-                ):
-                    body = await _read(response)
+            async with asyncio.timeout(self.patience):
+                with self._typed_errors():
+                    url = self.address.url(path)
+                    async with self._session.get(url, allow_redirects=False) as response:
+                        body = await _read(response)
         except TimeoutError:
             raise Failure(
                 "timeout",
@@ -60,8 +59,8 @@ class Connection:
                 "server is running; if it is slow to wake, set `timeout_seconds`",
                 fatal=True,
             ) from None
-        except Failure as failure:
-            if failure.fatal:
+        except Failure as lost:
+            if lost.fatal:
                 raise
             return None
         if response.status == 200:
@@ -93,7 +92,7 @@ class Connection:
                 if response.status >= 400:
                     said = await _read(response)
                     completion.rejection = Rejection.read(said, response.status, response.headers)
-                elif response.content_type == "application/json":
+                elif response.content_type in ("application/json", "text/html"):
                     completion.add_whole(await _read(response))
                 else:
                     await _read_stream(response, completion)
@@ -134,8 +133,6 @@ class Connection:
         try:
             yield
         except (aiohttp.ClientError, OSError) as error:
-            if type(error) is TimeoutError:  # a deadline, and not the connection's
-                raise
             raise self._lost(error) from None
 
     def _lost(self, error: Exception) -> Failure:
