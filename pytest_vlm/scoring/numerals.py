@@ -27,7 +27,8 @@ _NUMBER = re.compile(
 )
 _WELL_FORMED = {
     point: re.compile(
-        rf"(?P<whole>\d*|(?!0)\d{{1,3}}(?:[{group} '’]\d{{3}})+|(?!0)\d\d?(?:{group}\d\d)+{group}\d{{3}})"
+        rf"(?P<whole>\d*|(?!0)\d{{1,3}}(?:[{group} '’]\d{{3}})+"
+        rf"|(?!0)\d\d?(?:{group}\d\d)+{group}\d{{3}})"
         rf"(?:{re.escape(point)}(?P<part>\d+))?"
     )
     for point, group in ((".", ","), (",", r"\."))

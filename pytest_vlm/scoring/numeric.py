@@ -1,7 +1,7 @@
 """numeric: the one number in the answer is near enough."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Context, Decimal
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,7 +16,7 @@ from pytest_vlm.scoring.answers import declared
 from pytest_vlm.scoring.base import Scorer, unparsed
 from pytest_vlm.scoring.numerals import SCALES, Reading, in_digits, in_words
 from pytest_vlm.scoring.settings import Settings, settings_of
-from pytest_vlm.scoring.text import quoted
+from pytest_vlm.scoring.text import first_distinct, quoted
 
 Tolerance = Annotated[float, Meta(ge=0, le=1e308)]
 _EXACT = Context(prec=2000, traps=[])
@@ -54,8 +54,8 @@ class Numeric(Scorer):
                 return Score(0.0, "misformatted", {"reason": reason, "hint": _ASK})
         else:
             text = declared(reply.text, after_equals=True)
-            found = _first_distinct(in_digits(text, settings.decimal))
-            found = found or _first_distinct(in_words(text))
+            found = first_distinct(in_digits(text, settings.decimal))
+            found = found or first_distinct(in_words(text))
         if len(found) != 1 or isinstance(number := found[0], str):
             return _no_single(found, settings)
 
@@ -93,16 +93,6 @@ def _near(number: Decimal, target: Decimal, settings: NumericSettings) -> bool:
     relative = _EXACT.multiply(Decimal(str(settings.rel_tol)), target.copy_abs())
     margin = max(Decimal(str(settings.abs_tol)), relative)
     return _EXACT.subtract(target, margin) <= number <= _EXACT.add(target, margin)
-
-
-def _first_distinct(readings: Iterable[Reading]) -> list[Reading]:
-    found: list[Reading] = []
-    for reading in readings:
-        if reading not in found:
-            found.append(reading)
-        if len(found) == 2:
-            break
-    return found
 
 
 def _written(number: Reading) -> str:

@@ -27,7 +27,7 @@ class Scorers:
         from pytest_vlm.scoring.builtin import SHIPPED
 
         # The hook gives the latest plugin's first. The shipped ones lose wherever they stand.
-        found = sorted(reversed(hooks.pytest_vlm_scorers()), key=lambda each: each is not SHIPPED)
+        found = sorted(hooks.pytest_vlm_scorers()[::-1], key=lambda each: each is not SHIPPED)
         self._by_type = {
             name: _as_scorer(name, scorer) for each in found for name, scorer in each.items()
         }
@@ -111,7 +111,7 @@ def _as_scorer(name: str, scorer: Any) -> Scorer:
     if callable(scorer):
         return _Function(scorer)
     raise UsageError(
-        f"pytest_vlm_scorers gave {scorer!r} for {name!r}: give a function (task, reply) or a Scorer"
+        f"pytest_vlm_scorers gave {scorer!r} for {name!r}: give a function or a Scorer"
     )
 
 

@@ -3,8 +3,11 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _FENCE = re.compile(r"^[ \t]*+```[\w-]*+[ \t\r]*+\n(?=[^`])", re.MULTILINE)
 # Only marks that pair up around words are emphasis: 2*3*4 and snake_case_name keep theirs.
@@ -73,6 +76,17 @@ def occurrences(phrase: str, text: str) -> Iterator[int]:
 
 def holds(text: str, phrase: str) -> bool:
     return next(occurrences(phrase, text), None) is not None
+
+
+def first_distinct(readings: Iterable[T]) -> list[T]:
+    """At most two, which tells whether a response holds a single answer."""
+    found: list[T] = []
+    for reading in readings:
+        if reading not in found:
+            found.append(reading)
+        if len(found) == 2:
+            break
+    return found
 
 
 def abridged(text: str, limit: int = 200) -> str:

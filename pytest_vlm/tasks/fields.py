@@ -47,7 +47,9 @@ class Fields(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def references(self) -> list[str]:
-        return [self.media] if isinstance(self.media, str) and self.media else list(self.media or ())
+        return (
+            [self.media] if isinstance(self.media, str) and self.media else list(self.media or ())
+        )
 
     @property
     def option_texts(self) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ _CAUSES = [  # looked for outside the line's strings
     (r"^(?:#|//|/\*)|\}\s*+(?:#|//|/\*)", "JSON has no comments; keep notes in `metadata`"),
     (r"^[^{]", _ONE_A_LINE),
     (r"[“”„]", 'use straight quotes ("), not curly ones'),
-    (r"'", "use double quotes (\"), not single ones"),
+    (r"'", 'use double quotes ("), not single ones'),
     (r"\}\s*+,$", "remove the comma at the end of the line"),
     (r",\s*+[}\]]", "remove the comma before the closing bracket"),
     (r"\}\s*+\{", _ONE_A_LINE),
@@ -84,7 +84,9 @@ def _why_not_json(text: str, error: str) -> str:
         if re.search(pattern, outside):
             return f"not valid JSON: {remedy}"
     if "truncated" in error:
-        return f"the line ends before its JSON does: close its quotes and brackets, and {_ONE_A_LINE}"
+        return (
+            f"the line ends before its JSON does: close its quotes and brackets, and {_ONE_A_LINE}"
+        )
     place = re.search(r"\(byte (\d+)\)", error)
     at = len(text.encode()[: int(place[1])].decode(errors="ignore")) if place else 0
     what = re.sub(r"^JSON is malformed: | \(byte \d+\)| - at .*", "", error)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from pytest_vlm.core.errors import TaskError
 from pytest_vlm.core.task import Digest, Task
+from pytest_vlm.media import path_label
 from pytest_vlm.scoring import Scorers
 from pytest_vlm.tasks.jsonl import read_objects
 from pytest_vlm.tasks.lines import LineParser
@@ -41,7 +42,8 @@ def read_tasks(
     loaded: list[TaskFile] = []
     problems: list[str] = []
     root = root.resolve()
-    for path, name in _names(files, root).items():
+    for path in dict.fromkeys(file.absolute().parent.resolve() / file.name for file in files):
+        name = path_label(path, root)
         parser = LineParser(name, [path.parent, (fallback or root).resolve(), root], root, scorers)
         try:
             with path.open("rb") as file:
@@ -72,16 +74,3 @@ def _read(path: Path, name: str, parser: LineParser) -> tuple[tuple[Task, ...], 
         except TaskError as error:
             problems += (f"{name}:{number}: {problem}" for problem in error.problems)
     return tuple(tasks), problems
-
-
-def _names(files: Sequence[Path], root: Path) -> dict[Path, str]:
-    """Relative to the root. A file outside it goes by its folder, and no more than it must."""
-    paths = dict.fromkeys(file.absolute().parent.resolve() / file.name for file in files)
-    inside = {path: path.relative_to(root).as_posix() for path in paths if root in path.parents}
-    names, taken = {}, set(inside.values())
-    for path in paths:
-        tails = ("/".join(path.parts[1:][-count:]) for count in range(2, len(path.parts) + 1))
-        free = (tail for tail in tails if tail not in taken)
-        names[path] = inside.get(path) or next(free, f"{len(taken)}/{path.name}")
-        taken.add(names[path])
-    return names

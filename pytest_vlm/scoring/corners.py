@@ -1,0 +1,59 @@
+"""The boxes that a response gives, in the notations that models use."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+Box = tuple[float, float, float, float]
+
+_NUMBER = r"-?(?:\d{1,12}+(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d{1,2})?(?!\d)"
+_VALUE = rf"[\"']?({_NUMBER})(?:px)?[\"']?"
+_GAP = r"(?:\s*+[,;]\s*+|\s++)"
+_LIST = re.compile(rf"[\[(]\s*+{_GAP.join([_VALUE] * 4)}\s*+[\])]")
+_POINT = re.compile(
+    rf"[\[(]\s*+{_VALUE}{_GAP}{_VALUE}\s*+[\])]"
+    rf"|\bx[\"']?\s*+[:=]\s*+{_VALUE}{_GAP}[\"']?y[\"']?\s*+[:=]\s*+{_VALUE}"
+)
+_NAMES = {
+    **dict.fromkeys(["x1", "xmin", "left"], 0),
+    **dict.fromkeys(["y1", "ymin", "top"], 1),
+    **dict.fromkeys(["x2", "xmax", "right"], 2),
+    **dict.fromkeys(["y2", "ymax", "bottom"], 3),
+}
+_NAMED = re.compile(
+    rf"(?<![\w-])([xy]_?(?:[12]|min|max)|left|top|right|bottom)[\"'*]*+\s*+[:=]\**+\s*+{_VALUE}",
+    re.IGNORECASE,
+)
+_BARE = re.compile(rf"(?<![\w.])({_NUMBER})")
+_EXTENT = re.compile(r"\b(?:width|height|w|h)[\"']?\s*+[:=]", re.IGNORECASE)
+
+
+def boxes_in(text: str) -> Iterator[Box | None]:
+    """None stands for a box that is only partly there."""
+    lists = 0
+    for match in _LIST.finditer(text):
+        lists += 1
+        yield _box(match.groups())
+    points = ([n for n in match.groups() if n] for match in _POINT.finditer(text))
+    named = _NAMED.finditer(text)
+    others = 0
+    for first in points:
+        second = next(points, None)
+        if second or others:  # one point beside a box is its centre, or the picture's size
+            others += 1
+            yield _box([*first, *second]) if second else None
+    while four := list(islice(named, 4)):
+        sides = {_NAMES[match[1].lower().replace("_", "")]: match[2] for match in four}
+        if len(sides) == 4 or others:
+            others += 1
+            yield _box([sides[side] for side in range(4)]) if len(sides) == 4 else None
+    if not lists and not others and not _EXTENT.search(text):
+        bare = [match[1] for match in islice(_BARE.finditer(text), 5)]
+        unclosed = text.count("[") + text.count("(") > text.count("]") + text.count(")")
+        if len(bare) == 4 and not unclosed:
+            yield _box(bare)
+
+
+def _box(numbers: list[str] | tuple[str, ...]) -> Box:
+    x1, y1, x2, y2 = map(float, numbers)
+    return x1, y1, x2, y2
