@@ -26,7 +26,7 @@ class Timeline:
     Times are in the stream's own ticks.
     """
 
-    def __init__(self, packets: Iterable[Any]) -> None:
+    def __init__(self, packets: Iterable[Any], reorders: bool) -> None:
         self.keyframes: list[Keyframe] = []
         self.stamped = True
         """Every packet says when it is shown, not merely when it is decoded."""
@@ -44,6 +44,8 @@ class Timeline:
         if not stamps:
             raise BadMedia("has no frames: replace it")
         self.stamps = array("q", sorted(stamps))
+        if reorders and self.stamps == stamps:
+            self.stamped = False  # AVI has no such times, and FFmpeg makes them up
         self.keyframes.sort()
         self.step = (self.stamps[-1] - self.stamps[0]) / max(1, len(stamps) - 1)
         if self.end <= self.stamps[-1]:

@@ -27,7 +27,7 @@ _CONFINED = {
 def video_sources(path: Path, count: int, side: int | None) -> tuple[list[Source], Clip]:
     """Up to `count` frames, each kept no larger than `side`."""
     with closing(_Video(path)) as video:
-        timeline = Timeline(video.packets())
+        timeline = Timeline(video.packets(), video.stream.codec_context.has_b_frames)
         video.check_whole(timeline)
         indices = timeline.sample(count)
         width, height = fit(video.size, side)
