@@ -5,6 +5,14 @@ import re
 from pytest_vlm.media.limits import BadMedia
 
 HEAD_BYTES = 1024
+MEDIA_SUFFIXES = frozenset(
+    re.findall(
+        r"\.\w+",
+        ".jpg .jpeg .jfif .png .webp .gif .tif .tiff .bmp .avif .heic .heif .jp2 .ppm .pgm .pbm "
+        ".pdf .mp4 .m4v .mov .3gp .mkv .webm .avi .mpg .mpeg .mts .flv .ogv .wmv",
+    )
+)
+"""For finding media in a folder. A file that a task names may have any."""
 
 # The images go by Pillow's names. No other of its decoders is ever used.
 _SIGNATURES = {
@@ -27,11 +35,19 @@ _KIND = re.compile(
     b"|".join(b"(?P<%b>%b)" % (kind.encode(), start) for kind, start in _SIGNATURES.items()),
     re.DOTALL,
 )
+_SUFFIXES = {"JPEG": ".jpg", "JPEG2000": ".jp2", "HEIF": ".heic"}
 _NOT_MEDIA = {
     "LFS": "is a Git LFS pointer, not the file itself: run `git lfs pull`",
     "MARKUP": "is a web page, SVG or XML, not a picture: use a PNG or JPEG of it",
     "EMPTY": "is empty: replace it",
 }
+
+
+def suffix_of(head: bytes) -> str:
+    """The extension for an image or PDF that starts so, or nothing."""
+    match = _KIND.match(head[:HEAD_BYTES])
+    kind = str(match.lastgroup) if match else "EMPTY"
+    return "" if kind in _NOT_MEDIA else _SUFFIXES.get(kind, f".{kind.lower()}")
 
 
 def kind_of(head: bytes) -> str:

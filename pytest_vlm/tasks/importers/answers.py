@@ -1,0 +1,147 @@
+"""A column's cells -> expected values: numbers, dates, text, or an option's letter."""
+
+import re
+from collections.abc import Callable
+from string import ascii_uppercase
+from typing import Any, Literal
+
+from pytest_vlm.core.errors import TaskError
+from pytest_vlm.tasks.importers import dates, numbers
+from pytest_vlm.tasks.importers.columns import Columns
+from pytest_vlm.tasks.importers.options import DecimalMark, ImportOptions
+from pytest_vlm.tasks.importers.table import Row, Table, as_list, as_text, literal
+
+Kind = Literal["number", "date", "boolean", "text", "mixed"]
+
+_TEXT_SCORERS = ("exact", "anls", "cer", "vqa", "keywords", "choice")
+_CODE = re.compile(r"(?:\b|_)(?:id|no|nr|number|code|zip|postcode|phone|sku|plate)\W*$|#", re.I)
+_LEADING_ZERO = re.compile(r"0[0-9]+")
+_NO_VALUE = re.compile(r"[-–—?]+|n/?a|none|null|nan|\\N", re.IGNORECASE)
+_SHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|N/A|SPILL!|##+)")
+
+
+class AnswerColumn:
+    """Reads one column. A field's column has one kind; answers to different questions don't."""
+
+    def __init__(self, name: str, table: Table, columns: Columns, options: ImportOptions) -> None:
+        self.name = name
+        self._options = options
+        cells = table.values(name)
+        alone = len(columns.answers) == 1
+        if name in table.classes or (alone and options.scorer in _TEXT_SCORERS):
+            self.kind: Kind = "text"
+        elif columns.prompt and alone:
+            self.kind = "mixed"
+        else:
+            # A date is rewritten only where our own prompt can ask for it in that form.
+            rewrite = options.dates != "text" and (options.dates or not (alone and options.prompt))
+            self.kind = _kind(name, cells, bool(rewrite))
+        self._order = options.dates or (dates.order_shown(cells) if self.kind == "date" else None)
+        self._mark = options.decimal or self._mark_shown(cells, table, columns)
+        # Among answers to all sorts of questions, 1,2 is a list unless the file suggests otherwise.
+        self._points_only = self.kind == "mixed" and (options.decimal or table.decimal) == "."
+
+    def _mark_shown(self, cells: list[Any], table: Table, columns: Columns) -> DecimalMark | None:
+        if self.kind not in ("number", "mixed") or (self.kind == "mixed" and table.decimal):
+            return table.decimal
+        marks = numbers.marks_shown(cells) or numbers.marks_shown(
+            cell for name in columns.answers for cell in table.values(name)
+        )
+        return None if len(marks) > 1 else next(iter(marks), table.decimal)
+
+    def expected(self, row: Row) -> Any:
+        cell = literal(row.cells.get(self.name))
+        if isinstance(cell, list):
+            structured = self._options.scorer in ("box", "json", "numeric") or any(
+                isinstance(each, dict | list) for each in cell
+            )
+            return cell if structured else [as_text(each) for each in as_list(cell)] or None
+        if cell is None or isinstance(cell, dict):
+            return cell
+        text = as_text(cell)
+        if _SHEET_ERROR.fullmatch(text):
+            raise TaskError(f"`{self.name}` holds the spreadsheet error {text}: mend the cell")
+        if self.kind == "text":
+            return text
+        if self.kind != "mixed" and _NO_VALUE.fullmatch(text):
+            return None
+        if self.kind == "boolean":
+            return text.lower() == "true"
+        if self.kind == "date":
+            return dates.iso_date(cell, self._order) or text
+        if self._points_only and "." not in numbers.readings(cell):
+            return text
+        value = numbers.number(cell, self._mark)
+        return text if value is None else value
+
+
+def _kind(name: str, cells: list[Any], rewrite_dates: bool) -> Kind:
+    cells = [cell for cell in cells if not _NO_VALUE.fullmatch(as_text(cell))]
+    texts = [as_text(cell) for cell in cells]
+
+    def most(read: Callable[[Any], object]) -> bool:
+        return 2 * sum(1 for cell in cells if read(cell)) > len(cells)
+
+    if cells and all(text.lower() in ("true", "false") for text in texts):
+        return "boolean"
+    if rewrite_dates and most(dates.readings):
+        return "date"
+    code = _CODE.search(name) or any(map(_LEADING_ZERO.fullmatch, texts))
+    return "number" if not code and most(numbers.readings) else "text"
+
+
+class Choices:
+    """Reads a row's options, and its answer as a letter, an option's text or an index."""
+
+    def __init__(self, table: Table, columns: Columns) -> None:
+        self._columns = columns.options
+        self._answer = next(iter(columns.answers), "")
+        self._first_index = self._numbering(table)
+
+    def options(self, row: Row) -> list[str]:
+        return [text for text in self._lettered(row) if text]
+
+    def expected(self, row: Row) -> str:
+        """The letter of the right option, once empty options are left out."""
+        lettered, answer = self._lettered(row), as_text(row.cells.get(self._answer)).strip()
+        letter = re.fullmatch(r"\(?([A-Za-z])[.)]?", answer)
+        by_letter = ascii_uppercase.find(letter[1].upper()) if letter else len(lettered)
+        folded = [text.casefold() for text in lettered]
+        if self._first_index is not None and answer.isdecimal():
+            index = int(answer) - self._first_index
+        elif by_letter < len(lettered) and (answer.isupper() or answer not in lettered):
+            index = by_letter
+        elif answer in lettered:
+            index = lettered.index(answer)
+        else:
+            index = folded.index(answer.casefold()) if answer.casefold() in folded else -1
+        if not 0 <= index < min(len(lettered), len(ascii_uppercase)) or not lettered[index]:
+            raise TaskError(
+                f"the answer {answer[:60]!r} is none of the options: give its letter or its text"
+            )
+        return ascii_uppercase[sum(map(bool, lettered[:index]))]
+
+    def _lettered(self, row: Row) -> list[str]:
+        cells = [row.cells.get(column) for column in self._columns]
+        if len(cells) == 1:
+            listed = literal(cells[0])
+            if isinstance(listed, str):
+                listed = re.split(
+                    next((m for m in (r"\|", ";", "\n") if re.search(m, listed)), ","), listed
+                )
+            cells = list(listed.values()) if isinstance(listed, dict) else as_list(listed)
+        return [as_text(cell).strip() for cell in cells]
+
+    def _numbering(self, table: Table) -> int | None:
+        """0 or 1 where the answers number the options, and aren't options themselves."""
+        rows = [(row.cells.get(self._answer), self._lettered(row)) for row in table.rows]
+        rows = [(cell, options) for cell, options in rows if cell is not None and any(options)]
+        if not rows or not all(as_text(cell).isdecimal() for cell, _ in rows):
+            return None
+        if table.typed and all(isinstance(cell, int) for cell, _ in rows):
+            return int(any(cell == len(options) for cell, options in rows))
+        if all(as_text(cell) in options for cell, options in rows):
+            return None
+        if any(int(cell) == 0 for cell, _ in rows):
+            return 0
+        return 1 if any(int(cell) == len(options) for cell, options in rows) else None

@@ -1,0 +1,57 @@
+"""Dates as people type them."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any
+
+from pytest_vlm.core.errors import TaskError
+
+_SHAPE = re.compile(r"(\w{1,9})[-/., ]+(\w{1,9})[-/., ]+(\w{1,4})(?:[T ]0?0:00(?::00)?Z?)?")
+_DIGITS = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y")}
+_ONE_WAY = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+
+
+def readings(cell: Any) -> dict[str, date]:
+    """The cell's date under each order of day and month that it fits."""
+    if isinstance(cell, date) and not isinstance(cell, datetime):
+        return dict.fromkeys(_DIGITS, cell)
+    return _text_readings(cell) if isinstance(cell, str) else {}
+
+
+def order_shown(cells: Iterable[Any]) -> str | None:
+    """The order of the cells that can be read in one way only, if they agree."""
+    orders = {next(iter(found)) for cell in cells if len(found := readings(cell)) == 1}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def iso_date(cell: Any, order: str | None) -> str | None:
+    found = readings(cell)
+    if len(set(found.values())) < 2:
+        return next((day.isoformat() for day in found.values()), None)
+    if order is None:
+        raise TaskError(
+            f"the date {cell!r} could be {found['dmy']} or {found['mdy']}: give --dates dmy or "
+            "--dates mdy, or --dates text to keep dates as they are written"
+        )
+    return found[order].isoformat()
+
+
+@lru_cache(maxsize=4096)
+def _text_readings(text: str) -> dict[str, date]:
+    if not (match := _SHAPE.fullmatch(text)):
+        return {}
+    parts = re.sub(r"(?<=[0-9])(?:st|nd|rd|th)\b", "", " ".join(match.groups()))
+    if day := _parsed(parts, _ONE_WAY):
+        return dict.fromkeys(_DIGITS, day)
+    orders = ["dmy"] if "." in text else _DIGITS  # with dots, the day comes first everywhere
+    return {order: day for order in orders if (day := _parsed(parts, _DIGITS[order]))}
+
+
+def _parsed(text: str, forms: Iterable[str]) -> date | None:
+    for form in forms:
+        with suppress(ValueError):
+            return datetime.strptime(text, form).date()
+    return None
