@@ -42,6 +42,10 @@ def number(name: str, prompt: str, expected: float) -> Question:
     return Question(name, f"{prompt} Answer with a number only.", expected)
 
 
+def word(name: str, prompt: str, expected: str) -> Question:
+    return Question(name, f"{prompt} Answer the question using a single word.", expected)
+
+
 def text(name: str, prompt: str, expected: str, scorer: str | None = None) -> Question:
     prompt = f"{prompt} Answer with that text only, exactly as written."
     return Question(name, prompt, expected, scoring={"type": scorer} if scorer else {})

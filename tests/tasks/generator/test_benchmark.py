@@ -2,25 +2,20 @@
 
 from collections import Counter
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 
+from pytest_vlm.cli import main
+from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.exchange import Frame, Reply
-from pytest_vlm.core.hooks import hooks_from
-from pytest_vlm.scoring import Scorers, builtin
-from pytest_vlm.tasks import find_task_files, load_tasks
 from pytest_vlm.tasks.generator import FAMILIES, SHIPPED_SEED, TAGS, generate
+from pytest_vlm.tasks.generator.bundle import Bundle
+from pytest_vlm.tasks.generator.dealer import Dealer
+from pytest_vlm.tasks.generator.families import boxes, comparison, counting, spatial
+from tests.tasks.generator.folders import SCORERS, SHIPPED, contents, load
 
-SHIPPED = Path(__file__).parents[3] / "tasks"
-SCORERS = Scorers(hooks_from(builtin))
 FRAME = Frame(768, 384, 768, 384)  # of the pictures that boxes are asked about
-
-
-def load(folder):
-    return {
-        file.path.stem: file.tasks
-        for file in load_tasks(find_task_files([folder]), folder, SCORERS)
-    }
 
 
 def score(task, text):
@@ -48,15 +43,10 @@ def tasks(families):
     return [task for family in families.values() for task in family]
 
 
-def test_the_committed_tasks_are_the_shipped_seeds(tmp_path):
-    generate(SHIPPED_SEED, tmp_path)
-
-    def contents(folder):  # the media's bytes depend on the versions of FreeType and the encoders
-        return {
-            path.relative_to(folder): ".json" in path.suffix and path.read_text(encoding="utf-8")
-            for path in folder.rglob("*.*")
-        }
-
+def test_the_committed_tasks_are_the_shipped_seeds(tmp_path, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["generate", f"--seed={SHIPPED_SEED}", f"--out={tmp_path}"])
+    assert f'--vlm-fast "{tmp_path}"' in capsys.readouterr().out
     assert contents(tmp_path) == contents(SHIPPED)
 
 
@@ -104,3 +94,26 @@ def test_another_seed_asks_for_other_answers(fresh):
     for family in FAMILIES:
         same = sum(a.expected == b.expected for a, b in zip(old[family], new[family], strict=True))
         assert same < len(old[family]) / 2, family
+
+
+def test_nothing_is_written_over_a_file_unless_asked(tmp_path):
+    bundle = Bundle()
+    bundle.add("boxes", boxes.scenes(Dealer("any")))
+    (tmp_path / "boxes.jsonl").write_text("mine", encoding="utf-8")
+    with pytest.raises(UsageError, match=r"boxes\.jsonl exists.*--overwrite"):
+        bundle.write(tmp_path)
+    assert contents(tmp_path) == {"boxes.jsonl": "mine"}
+    bundle.write(tmp_path, overwrite=True)
+    assert len(load(tmp_path)["boxes"]) == 12
+
+
+@pytest.mark.parametrize("family", [comparison, counting, spatial, boxes])
+def test_any_seed_gives_distinct_options_and_names(family, monkeypatch):
+    monkeypatch.setattr(family, "png", lambda image: None)
+    monkeypatch.setattr(family, "Canvas", MagicMock())
+    for seed in range(40):
+        for scene in family.scenes(Dealer(str(seed))):
+            assert len({question.name for question in scene.questions}) == len(scene.questions)
+            for question in (question for question in scene.questions if question.options):
+                assert len(set(question.options)) == len(question.options) >= 3
+                assert question.expected in question.options

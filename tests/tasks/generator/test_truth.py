@@ -10,7 +10,7 @@ from PIL import ImageColor
 from pytest_vlm.core.candidate import Asking
 from pytest_vlm.media import MediaStore
 from pytest_vlm.tasks.generator.shapes import COLOURS
-from tests.tasks.generator.test_benchmark import SHIPPED, load
+from tests.tasks.generator.folders import SHIPPED, load
 
 FILL = {"star": 0.38, "triangle": 0.5, "circle": 0.785, "square": 1.0}  # of the bounding box
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from pytest_vlm.tasks.generator.dealer import Dealer
-from pytest_vlm.tasks.generator.scene import File, Level, Scene, number, png, text, with_demo
+from pytest_vlm.tasks.generator.scene import File, Level, Scene, number, png, with_demo, word
 from pytest_vlm.tasks.generator.words import CITIES, GOODS
 
 Series = dict[str, list[int]]
@@ -30,8 +30,8 @@ def bar_chart(dealer: Dealer, level: Level, points: int) -> Scene:
     less, more = sorted(dealer.sample(cities, 2), key=sold.__getitem__)
     questions = [
         number("value", f"How many {product} were sold in {asked}?", sold[asked]),
-        text("highest", f"Which city sold the most {product}?", ranked[-1]),
-        text("lowest", f"Which city sold the fewest {product}?", ranked[0]),
+        word("highest", f"Which city sold the most {product}?", ranked[-1]),
+        word("lowest", f"Which city sold the fewest {product}?", ranked[0]),
         number(
             "difference",
             f"How many more {product} were sold in {more} than in {less}?",

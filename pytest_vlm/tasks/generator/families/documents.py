@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from pytest_vlm.tasks.generator.canvas import BOLD, GREY, PALE, Canvas, photographed
 from pytest_vlm.tasks.generator.dealer import Dealer
-from pytest_vlm.tasks.generator.scene import Level, Question, Scene, jpeg, number, png, text
+from pytest_vlm.tasks.generator.scene import Level, Question, Scene, jpeg, number, png, text, word
 from pytest_vlm.tasks.generator.shapes import grid
 from pytest_vlm.tasks.generator.words import CITIES, FIRST_NAMES, SURNAMES
 
@@ -68,7 +68,7 @@ def waybill(dealer: Dealer) -> Form:
     }
     return fields, [
         text("recipient", "Who is the recipient?", fields["Recipient"], "anls"),
-        text("destination", "Which city is the shipment going to?", fields["Destination"]),
+        word("destination", "Which city is the shipment going to?", fields["Destination"]),
         text("tracking", "What is the tracking code?", fields["Tracking code"]),
         number("weight", "What is the gross weight in kg?", gross / 10),
         number("parcels", "How many parcels are there?", parcels),

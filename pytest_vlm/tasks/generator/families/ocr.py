@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pytest_vlm.tasks.generator.canvas import BOLD, ITALIC, MONO, SANS, SERIF, Canvas, photographed
 from pytest_vlm.tasks.generator.dealer import Dealer
-from pytest_vlm.tasks.generator.scene import Level, Scene, jpeg, number, png, text, with_demo
+from pytest_vlm.tasks.generator.scene import Level, Scene, jpeg, number, png, text, with_demo, word
 from pytest_vlm.tasks.generator.shapes import COLOURS, grid
 from pytest_vlm.tasks.generator.words import ADJECTIVES, NOUNS, VERBS
 
@@ -62,8 +62,8 @@ def note(dealer: Dealer, level: Level, font: str, size: int, lines: int) -> Scen
     questions = [
         text("all", "Transcribe all the text, line by line.", "\n".join(rows), "cer"),
         text("second-line", "What does the second line say?", rows[1], "cer"),
-        text("first-word", "What is the first word of the first line?", rows[0].split()[0]),
-        text("last-word", "What is the last word of the last line?", rows[-1].split()[-1]),
+        word("first-word", "What is the first word of the first line?", rows[0].split()[0]),
+        word("last-word", "What is the last word of the last line?", rows[-1].split()[-1]),
     ]
     file = jpeg(photographed(page, dealer)) if level == "hard" else png(page)
     return Scene("note", level, [file], questions)

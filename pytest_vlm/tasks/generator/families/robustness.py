@@ -7,7 +7,7 @@ from PIL import Image
 
 from pytest_vlm.tasks.generator.canvas import BOLD, Canvas
 from pytest_vlm.tasks.generator.dealer import Dealer
-from pytest_vlm.tasks.generator.scene import Level, Scene, number, png, text
+from pytest_vlm.tasks.generator.scene import Level, Scene, number, png, word
 from pytest_vlm.tasks.generator.shapes import KINDS, Shape
 from pytest_vlm.tasks.generator.words import NOUNS
 
@@ -23,7 +23,7 @@ def scenes(dealer: Dealer) -> Iterator[Scene]:
 
 def card(dealer: Dealer, damage: str, level: Level) -> Scene:
     hard = level == "hard"
-    word, amount = dealer.deal(NOUNS).upper(), dealer.randrange(1000, 10000)
+    label, amount = dealer.deal(NOUNS).upper(), dealer.randrange(1000, 10000)
     scale = (0.17 if hard else 0.28) if damage == "small" else 1
     kind, hue = dealer.deal(KINDS), dealer.deal(HUES)
     left = Shape(dealer.choice([h for h in HUES if h != hue]), kind, 110, 192, 70 * scale)
@@ -32,7 +32,7 @@ def card(dealer: Dealer, damage: str, level: Level) -> Scene:
     if damage == "cluttered":
         scribble(canvas, dealer, 260 if hard else 90)
     canvas.shapes(left, right)
-    canvas.text((384, 130), word, round(60 * scale), BOLD, anchor="mm")
+    canvas.text((384, 130), label, round(60 * scale), BOLD, anchor="mm")
     canvas.text((384, 254), str(amount), round(60 * scale), BOLD, anchor="mm")
     if damage == "cluttered":
         scribble(canvas, dealer, 90 if hard else 20)
@@ -42,7 +42,7 @@ def card(dealer: Dealer, damage: str, level: Level) -> Scene:
     if damage == "faint":
         image = Image.blend(Image.new("RGB", image.size, "#d8d8d8"), image, 0.1 if hard else 0.2)
     questions = [
-        text("word", "Which word is written in the picture?", word),
+        word("word", "Which word is written in the picture?", label),
         number("number", "Which number is written in the picture?", amount),
         dealer.multiple_choice("shape", "What is the colored shape on the left?", left.kind, KINDS),
         dealer.multiple_choice(

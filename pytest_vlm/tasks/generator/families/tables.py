@@ -6,7 +6,7 @@ from PIL.Image import Image
 
 from pytest_vlm.tasks.generator.canvas import BOLD, PALE, SANS, Canvas
 from pytest_vlm.tasks.generator.dealer import Dealer
-from pytest_vlm.tasks.generator.scene import Level, Scene, number, png, text
+from pytest_vlm.tasks.generator.scene import Level, Scene, number, png, word
 from pytest_vlm.tasks.generator.words import CITIES, GOODS
 
 WIDTH = 768
@@ -33,8 +33,8 @@ def table(dealer: Dealer, level: Level, rows: int, columns: int) -> Scene:
     limit = stock[ranked[above]][here]
     questions = [
         number("cell", f"How many {one} are in stock in {here}?", stock[one][here]),
-        text("row", f"Which product has {stock[two][there]} units in {there}?", two),
-        text("most", f"Which product has the most units in {here}?", ranked[0]),
+        word("row", f"Which product has {stock[two][there]} units in {there}?", two),
+        word("most", f"Which product has the most units in {here}?", ranked[0]),
         number(
             "sum",
             f"How many {three} are in stock in {here} and {there} together?",
