@@ -1,6 +1,7 @@
 """Writing a report's files. They depend on the run folder alone, so they rebuild byte for byte."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import msgspec
 
 from pytest_vlm.analysis import Summary
 from pytest_vlm.core.errors import UsageError
+from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.core.hooks import Hooks
 from pytest_vlm.records import Run, write_summary
 from pytest_vlm.records.layout import BUILD, SUMMARY
@@ -29,7 +31,7 @@ EXPORTS = (
     BUILD,
 )
 """All that `write_report` can make. A chart with no data is left out."""
-_NOT_IN_PNG = ("ttft", "response-chars", "score-per-second", "score-per-billion")
+_CHARTS_IN_PNG = 6
 
 
 def write_report(
@@ -38,6 +40,8 @@ def write_report(
     """Write every export into `folder`, by default the run's own. report.html comes first."""
     if (folder := folder or run.path) is None:
         raise UsageError("this run has no folder: name one to write the report into")
+    if is_run_folder(folder) and run.path and not folder.samefile(run.path):
+        raise UsageError(f"{folder} holds another run: choose a new folder for the report")
     content = outline(run, summary, hooks)
     digests = {}
     try:
@@ -65,8 +69,12 @@ def _files(content: Outline, media: bool) -> Iterator[tuple[str, bytes]]:
     yield "report.md", markdown(content).encode()
     yield "candidates.csv", candidates_csv(summary)
     yield "attempts.csv", attempts_csv(run)
-    headline_charts = [chart for chart in content.charts if chart.name not in _NOT_IN_PNG]
-    scope = standing.scope(run, summary)
-    yield "comparison.png", comparison_png(headline_charts, summary.verdict, scope)
+    small_print = " ".join([f"{standing.scope(run, summary)}.", *summary.notes])
+    yield (
+        "comparison.png",
+        comparison_png(content.charts[:_CHARTS_IN_PNG], summary.verdict, small_print),
+    )
     for chart in content.charts:
-        yield f"charts/{chart.name}.svg", svg_file(chart)
+        # A file travels without the page, so it carries the run's caveats itself.
+        noted = replace(chart, note=" ".join([chart.note, *summary.notes]))
+        yield f"charts/{chart.name}.svg", svg_file(noted)

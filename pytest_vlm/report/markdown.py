@@ -70,15 +70,13 @@ def _opening(run: Run, summary: Summary) -> list[str]:
     facts = [standing.scope(run, summary)]
     if tally := standing.gate_tally(summary):
         facts.append(f"**{tally.text}**")
-    blocks = [f"## {_line(standing.headline(summary))}", _line(summary.verdict), " · ".join(facts)]
-    if len(summary.candidates) > 1:
-        reasons = (f"- {_line(name)}: {escape(c.verdict)}" for name, c in standing.ranked(summary))
-        blocks.append("\n".join(reasons))
+    headline = f"## {_line(standing.headline(summary))}"
+    blocks = [headline, _line(standing.grounds(summary)), " · ".join(facts)]
+    if others := standing.others(summary):
+        blocks.append("\n".join(f"- {_line(name)}: {escape(c.verdict)}" for name, c in others))
     caveats = standing.caveats(summary)
     if suspects := [suspect.task for suspect in summary.suspect_labels]:
-        caveats.append(
-            f"Likely wrong labels, missed by all in the same way: {listing(suspects, 5)}"
-        )
+        caveats.append(f"Likely wrong labels, missed by all in the same way: {listing(suspects)}")
     if caveats:
         blocks.append("\n".join(f"> - {_line(caveat)}" for caveat in caveats))
     return blocks

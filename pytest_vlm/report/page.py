@@ -72,19 +72,12 @@ def _key_figures(summary: Summary) -> list[tuple[str, str, str]]:
     best = summary.candidates[name]
     times = best.latency_ms
     p95 = standing.percentile(times, times.p95)
+    errors, p50 = units.percent(best.error_rate), standing.percentile(times, times.p50)
     figures = [
         ("Score", units.score(best.score), f"95% interval {units.interval(best.score_ci)}"),
-        (
-            "Fully correct",
-            units.percent(best.correct_rate),
-            f"{units.percent(best.error_rate)} errors",
-        ),
-        (
-            "Median latency",
-            standing.percentile(times, times.p50),
-            f"p95 {p95}, {standing.timing(times)}",
-        ),
-        ("Peak memory", units.memory(best.peak_memory_mib), best.hardware or ""),
+        ("Fully correct", units.percent(best.correct_rate), f"{errors} errors"),
+        ("Median latency", p50, f"p95 {p95}, {standing.timing(times)}"),
+        ("Peak memory", units.memory(best.peak_memory_mib), ""),
     ]
     if best.cost_per_item is not None:
         figures.append(("Cost per item", standing.item_cost(best), best.cost_source))

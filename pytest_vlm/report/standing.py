@@ -95,6 +95,21 @@ def cost_note(summary: Summary) -> str:
     return "~ marks an estimated cost." if estimated else ""
 
 
+def grounds(summary: Summary) -> str:
+    """The verdict, less what the headline has just said."""
+    for said in (f"{summary.recommended} is recommended: ", "No candidate is recommended: "):
+        if len(summary.candidates) > 1 and summary.verdict.startswith(said):
+            return summary.verdict[len(said)].upper() + summary.verdict[len(said) + 1 :]
+    return summary.verdict
+
+
+def others(summary: Summary) -> list[tuple[str, CandidateSummary]]:
+    """The candidates that the verdict doesn't speak of, each with a reason of its own."""
+    if len(summary.candidates) == 1:
+        return []
+    return [(name, its) for name, its in ranked(summary) if name != summary.recommended]
+
+
 def headline(summary: Summary) -> str:
     if len(summary.candidates) == 1:
         ((name, alone),) = summary.candidates.items()

@@ -9,7 +9,7 @@ from pytest_vlm.analysis import Summary
 from pytest_vlm.analysis.wording import count, listing
 from pytest_vlm.records import Run
 from pytest_vlm.report.section import Cell, Section, filled
-from pytest_vlm.report.standing import caveats, failed_a_gate, gate_tally, ranked, scope
+from pytest_vlm.report.standing import caveats, failed_a_gate, gate_tally, others, ranked, scope
 from pytest_vlm.report.tables import decision, quality, resources
 from pytest_vlm.report.text import clip, display_width, one_line
 
@@ -84,8 +84,8 @@ def _reasons(summary: Summary, screen: "_Screen") -> Iterator[Line]:
             yield from screen.prose(pair.sentence)
     if summary.cascades:
         yield from screen.prose(max(summary.cascades, key=lambda cascade: cascade.score).sentence)
-    for name, candidate in ranked(summary):
-        if summary.recommended not in (None, name) and not failed_a_gate(name, summary):
+    for name, candidate in others(summary):
+        if summary.recommended and not failed_a_gate(name, summary):
             yield from screen.prose(f"{name}: {candidate.verdict}")
 
 

@@ -16,13 +16,13 @@ from pytest_vlm.report.text import clip, display_width, one_line
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-WIDTH = 340
+WIDTH = 310
 """Narrow enough that the text can still be read when a phone scales the chart down."""
 ROW = 31
 AXIS_ROOM = 18
 LEGEND_ROW = 14
 _CHARACTER = 5.4
-_ROW_CHARACTERS = 60
+_ROW_CHARACTERS = 54
 
 Key = tuple[str, str]
 """A legend's entry: its label and its colour."""
@@ -73,19 +73,19 @@ def legend_places(legend: Sequence[Key]) -> list[tuple[float, int]]:
     return places
 
 
-def draw_rows(axes: Axes, rows: Sequence[tuple[str, str]]) -> list[float]:
+def draw_rows(axes: Axes, rows: Sequence[tuple[str, str]], row: float = ROW) -> list[float]:
     """Write each row's name and value above it, and return the y of each row's mark.
 
     Names stand above the marks, not beside them, so that long ones take no room from the plot.
     """
-    axes.set_ylim(len(rows) * ROW, 0)
+    axes.set_ylim(len(rows) * row, 0)
     axes.get_yaxis().set_visible(False)
     across = axes.get_yaxis_transform()
     for index, (name, value) in enumerate(rows):
-        y = index * ROW + 11
+        y = index * row + 11
         axes.text(0, y, label(name, max(12, _ROW_CHARACTERS - len(value))), transform=across)
         axes.text(1, y, value, transform=across, ha="right", color=palette()["muted"])
-    return [index * ROW + 20 for index in range(len(rows))]
+    return [index * row + 20 for index in range(len(rows))]
 
 
 def draw_tracks(axes: Axes, ys: Sequence[float]) -> None:

@@ -15,7 +15,7 @@ from pytest_vlm.report.charts.chart import (
     label,
     palette,
 )
-from pytest_vlm.report.standing import ranked
+from pytest_vlm.report.standing import ranked, standing
 from pytest_vlm.report.tables.quality import OUTCOMES, outcomes_seen, tag_sizes
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def scores_chart(summary: Summary) -> list[Chart]:
 
     def draw(axes: Axes) -> None:
         _score_axis(axes)
-        texts = [(n, f"{units.score(score)}  ({units.interval(ends)})") for n, score, ends in rows]
+        texts = [(_with_standing(name, summary), units.score(score)) for name, score, _ in rows]
         ys = draw_rows(axes, texts)
         draw_tracks(axes, ys)
         names, scores, intervals = zip(*rows, strict=True)
@@ -45,6 +45,12 @@ def scores_chart(summary: Summary) -> list[Chart]:
 
     note = "The mean over tasks, and its 95% interval."
     return [Chart("scores", "Score", note, draw, len(rows) * ROW)] if rows else []
+
+
+def _with_standing(name: str, summary: Summary) -> str:
+    place = standing(name, summary)
+    telling = place.tone in ("good", "bad") and len(summary.candidates) > 1
+    return f"{label(name, 32)} · {place.text}" if telling else name
 
 
 def outcomes_chart(summary: Summary) -> list[Chart]:
@@ -78,7 +84,7 @@ def tags_chart(summary: Summary) -> list[Chart]:
     candidates = [(name, c) for name, c in ranked(summary) if c.by_tag]
     paints = colours(summary)
     step = 5 if len(candidates) <= 4 else 2.5
-    row = 13 + step * len(candidates)
+    row = 18 + step * len(candidates)
 
     def draw(axes: Axes) -> None:
         _score_axis(axes)
@@ -89,7 +95,7 @@ def tags_chart(summary: Summary) -> list[Chart]:
             axes.text(-0.04, (index + 0.5) * row, label(tag, 18), ha="right", va="center")
         for rank, (name, candidate) in enumerate(candidates):
             marks = [
-                (index * row + 6.5 + (rank + 0.5) * step, result.score, *result.score_ci)
+                (index * row + 9 + (rank + 0.5) * step, result.score, *result.score_ci)
                 for index, tag in enumerate(tags)
                 if (result := candidate.by_tag.get(tag))
             ]

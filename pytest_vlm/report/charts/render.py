@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.transforms import Affine2D
 
-from pytest_vlm.report.charts.chart import LEGEND_ROW, WIDTH, Chart, label, legend_places, palette
+from pytest_vlm.report.charts.chart import LEGEND_ROW, WIDTH, Chart, legend_places, palette
 from pytest_vlm.report.text import one_line
 
 _MARGIN = 18
@@ -51,10 +51,12 @@ def inline_svg(chart: Chart) -> str:
     return f"<svg {frame}>{body}"
 
 
-def comparison_png(charts: Sequence[Chart], headline: str, subtitle: str) -> bytes:
+def comparison_png(charts: Sequence[Chart], headline: str, small_print: str) -> bytes:
     """The verdict, and the charts below it in two columns."""
-    lines = textwrap.wrap(one_line(headline), 96, max_lines=4)
-    tops = [_MARGIN + 17.0 * len(lines) + 30] * 2
+    lines = textwrap.wrap(one_line(headline), 86, max_lines=4)
+    notes = textwrap.wrap(one_line(small_print), 124, max_lines=4)
+    below = _MARGIN + 12.0 + 17 * len(lines)
+    tops = [below + 13 * len(notes) + 6] * 2
     places = []
     for chart in charts:
         column = tops.index(min(tops))
@@ -64,7 +66,8 @@ def comparison_png(charts: Sequence[Chart], headline: str, subtitle: str) -> byt
         canvas = _Canvas(2 * WIDTH + 3 * _MARGIN, max(tops))
         for index, line in enumerate(lines):
             canvas.text(_MARGIN + 8, _MARGIN + 12 + 17 * index, line, size=12, weight="bold")
-        canvas.text(_MARGIN + 8, _MARGIN + 12 + 17 * len(lines), label(subtitle, 130), "muted")
+        for index, line in enumerate(notes):
+            canvas.text(_MARGIN + 8, below + 13 * index, line, "muted")
         for place in places:
             canvas.captioned(*place)
         return canvas.save("png")
@@ -113,7 +116,7 @@ class _Canvas:
 
 
 def _note_lines(chart: Chart) -> list[str]:
-    return textwrap.wrap(chart.note, 76)
+    return textwrap.wrap(one_line(chart.note), 68, max_lines=6)
 
 
 def _captioned_height(chart: Chart) -> float:

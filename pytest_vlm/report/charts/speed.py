@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BINS = 64
+_RIDGE_ROW = 42
 _DISTRIBUTIONS = {
     "latency_ms": ("latency", "Latency"),
     "ttft_ms": ("ttft", "Time to first token"),
@@ -66,21 +67,22 @@ def _distribution(file: str, title: str, rows: list[Spread], paints: dict[str, s
         low, high = min(min(row[2]) for row in rows), max(max(row[2]) for row in rows)
         spaced = np.geomspace if scale_x(axes, low, high, units.duration) else np.linspace
         edges = spaced(*axes.get_xlim(), _BINS + 1)
-        ys = [y + 8 for y in draw_rows(axes, [(name, describe(f)) for name, f, _ in rows])]
+        texts = [(name, describe(figures)) for name, figures, _ in rows]
+        ys = [y + 17 for y in draw_rows(axes, texts, _RIDGE_ROW)]
         draw_tracks(axes, ys)
         for y, (name, figures, times) in zip(ys, rows, strict=True):
             counts = np.histogram(times, edges)[0]
-            heights = np.where(counts, np.maximum(counts / counts.max() * 14, 1.5), 0)
+            heights = np.where(counts, np.maximum(counts / counts.max() * 20, 1.5), 0)
             axes.stairs(y - heights, edges, baseline=y, fill=True, color=paints[name], alpha=0.8)
             marks = [value for value in (figures.p50, figures.p95) if value is not None]
-            axes.vlines(marks, y - 14, y + 1, color=palette()["ink"], linewidth=0.8)
+            axes.vlines(marks, y - 20, y + 1, color=palette()["ink"], linewidth=0.8)
 
     counts = sorted({figures.count for _, figures, _ in rows})
     how_many = f"{counts[0]:,}" + (f" to {counts[-1]:,}" if len(counts) > 1 else "")
     note = f"{how_many} {' or '.join(kinds)} timings each. Lines mark the median and p95."
     if any(figures.timeouts for _, figures, _ in rows):
         note += " Timeouts count in both, but aren't drawn."
-    return Chart(file, title, note, draw, len(rows) * ROW + 2)
+    return Chart(file, title, note, draw, len(rows) * _RIDGE_ROW)
 
 
 def efficiency_charts(summary: Summary) -> list[Chart]:

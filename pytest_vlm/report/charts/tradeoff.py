@@ -74,7 +74,7 @@ def _tradeoff(burden: Burden, points: list[Point], summary: Summary) -> Chart:
             where = {"ha": "center", "va": "center_baseline"}
             axes.text(point.x, point.score, str(point.rank), where, size=7.5, color=paint)
 
-    note = "Up and left is better. Filled points are on the frontier; bars are 95% intervals."
+    note = "Up and left is better. Filled points are on the frontier."
     if absent := len(summary.candidates) - len(points):
         note += f" Not drawn, as unknown: {count(absent, 'candidate')}."
     return Chart(

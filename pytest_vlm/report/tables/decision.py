@@ -1,13 +1,12 @@
 """The evidence for the verdict: candidates, gates, the baseline, pairs and fallbacks."""
 
-from pytest_vlm.analysis import Summary
+from pytest_vlm.analysis import Comparison, Summary
 from pytest_vlm.analysis.summary import Change, Regression
 from pytest_vlm.analysis.wording import listing
 from pytest_vlm.report import units
 from pytest_vlm.report.section import Cell, Section, Tone, figure, tabulate
 from pytest_vlm.report.standing import cost_note, item_cost, percentile, ranked, timing
 
-MOST_KEYS = 12
 GATE_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "skipped": "warn"}
 
 
@@ -62,9 +61,7 @@ def _regression(name: str, regression: Regression) -> Section:
         "Changed": regression.changed,
         "Removed": regression.removed,
     }
-    paragraphs = [
-        f"{label}: {listing(keys, MOST_KEYS)}" for label, keys in task_lists.items() if keys
-    ]
+    paragraphs = [f"{label}: {listing(keys, 20)}" for label, keys in task_lists.items() if keys]
     return tabulate(
         f"{name} against the baseline's {regression.baseline_candidate}",
         "tasks",
@@ -89,13 +86,20 @@ def pairs(summary: Summary) -> Section:
             figure(units.change(pair.difference), "good" if pair.significant else ""),
             figure(units.change_interval(pair.difference_ci)),
             figure(f"{pair.a_wins:,} / {pair.b_wins:,}"),
-            pair.sentence,
+            _finding(pair),
         ]
         for pair in summary.comparisons
     ]
-    columns = ["candidate", "against", "lead", "interval", "won / lost", "finding"]
+    columns = ["candidate", "against", "lead", "95% interval", "won / lost", "finding"]
     text = "Each pair is compared on the same tasks, with a correction for the number of pairs."
     return Section("Head to head", text, columns, rows)
+
+
+def _finding(pair: Comparison) -> str:
+    if pair.significant:
+        return "a real lead"
+    needed = f"; about {pair.tasks_needed:,} tasks would" if pair.tasks_needed else ""
+    return f"the data can't tell them apart{needed}"
 
 
 def cascades(summary: Summary) -> Section:

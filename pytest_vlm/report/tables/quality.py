@@ -37,7 +37,7 @@ def tag_sizes(summary: Summary) -> dict[str, int]:
     return dict(sorted(sizes.items()))
 
 
-def outcomes(summary: Summary, title: str = "Outcome counts") -> Section:
+def outcomes(summary: Summary, title: str = "Scores and outcomes") -> Section:
     def times(kind: Outcome, candidate: CandidateSummary) -> str:
         return f"{candidate.outcomes.get(kind, 0):,}"
 
