@@ -114,6 +114,12 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     frame: Frame | None = None
     """Set by the engine, for scorers."""
 
+    def __str__(self) -> str:
+        return self.text
+
+    def __contains__(self, part: str) -> bool:
+        return part in self.text
+
 
 class Stopwatch:
     """Times one attempt as the backend reports its progress, from any thread."""

@@ -25,7 +25,7 @@ class Config(Asking, frozen=True, kw_only=True):
     tolerance: float | None = None
     judge: str | None = None
     rubric: str | None = None
-    candidates: dict[str, Any] = {}
+    candidates: dict[str, Any] = msgspec.field(default_factory=dict)
     """Candidates by name, once loaded."""
 
     def candidate(self, fields: Mapping[str, Any], place: Callable[[str], str]) -> Candidate:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pytest_vlm.core.options import Options
 from pytest_vlm.core.record import Record, Slot
 from pytest_vlm.core.task import Media, Task
+from pytest_vlm.media import MOVES_BOXES
 from pytest_vlm.records.layout import thumbnail_paths
 from pytest_vlm.records.manifest import Manifest
 from pytest_vlm.records.review import Review
@@ -51,6 +52,7 @@ def planned_slots(task: Task, candidate: str, options: Options) -> list[Slot]:
     """What one task costs one candidate: its repetitions, then each kind of damage once."""
     where = (task.file, task.id, candidate)
     slots = [Slot(*where, "measure", number + 1) for number in range(options.repetitions)]
-    if task.media:
-        slots += [Slot(*where, "perturbed", 1, damage) for damage in options.perturb]
+    for damage in options.perturb if task.media else ():
+        if not (damage in MOVES_BOXES and task.scoring.get("type") == "box"):
+            slots.append(Slot(*where, "perturbed", 1, damage))
     return slots

@@ -1,0 +1,273 @@
+"""One candidate's way from a question to its final record."""
+
+import asyncio
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
+from time import perf_counter
+
+from msgspec.structs import replace
+
+from pytest_vlm.backends.base import Backend, Needs
+from pytest_vlm.core.errors import Failure, VlmError
+from pytest_vlm.core.exchange import Reply, Request, Stopwatch, Timing
+from pytest_vlm.core.hooks import Hooks
+from pytest_vlm.core.imports import describe_exception
+from pytest_vlm.core.options import Options
+from pytest_vlm.core.record import Record
+from pytest_vlm.media import MediaStore
+from pytest_vlm.records import CandidateEntry
+from pytest_vlm.records.cache import AnswerCache, Cached
+from pytest_vlm.running.attempt import Attempt, call, make_record
+from pytest_vlm.running.cost import BusyClock, priced, repriced, worst_cost
+from pytest_vlm.running.ledger import Books, Stopped
+from pytest_vlm.running.privacy import public_candidate
+from pytest_vlm.running.questions import Question, bare_request, cache_key, frame_of, with_pictures
+from pytest_vlm.running.throttle import Patience, Throttle
+
+
+@dataclass
+class Services:
+    """What the lanes of one engine share."""
+
+    options: Options
+    hooks: Hooks
+    books: Books
+    store: MediaStore
+    cache: AnswerCache | None = None
+    crowded: bool = False
+    servers: dict[str, asyncio.Lock] = field(default_factory=dict)
+    paid_in_flight: set[asyncio.Task[object]] = field(default_factory=set)
+    """The tasks that would lose a paid answer if they were cancelled now."""
+    draining: bool = False
+
+
+def concurrency_of(backend: Backend, options: Options) -> int:
+    """How many requests it is handed at once. A candidate's own limit is never exceeded."""
+    own = backend.candidate.concurrency
+    if backend.recorded:
+        return backend.fast_concurrency
+    if options.fast:
+        asked = options.concurrency or own or backend.fast_concurrency
+    else:
+        asked = 1 if backend.exclusive else options.concurrency or 1
+    return min(asked, own or asked)
+
+
+def entry_of(backend: Backend, load_seconds: float | None = None) -> CandidateEntry:
+    return CandidateEntry(
+        settings=public_candidate(backend.candidate),
+        kind=backend.kind,
+        identity=backend.identity(),
+        facts=backend.describe(),
+        load_seconds=load_seconds,
+    )
+
+
+class Lane:
+    def __init__(self, name: str, backend: Backend, needs: Needs, services: Services) -> None:
+        self.name, self.backend, self._needs, self._services = name, backend, needs, services
+        self.is_open = False
+        self.load_seconds: float | None = None
+        self.dead: Failure | None = None
+        """Why nothing more is sent to this candidate."""
+        options = services.options
+        self._concurrency = concurrency_of(backend, options)
+        self._timeout = (
+            options.timeout or backend.candidate.timeout_seconds or backend.default_timeout
+        )
+        self._throttle = Throttle(self._concurrency)
+        # Prepared pictures wait in memory, so only a few more are made than can be sent.
+        self._prepared = asyncio.Semaphore(self._concurrency + 4 * (self._concurrency > 1))
+        self._patience = Patience(options.retries, remote=backend.kind == "endpoint")
+        self._clock = BusyClock()
+        self._opening = asyncio.Lock()
+
+    async def open(self) -> None:
+        """Load the model or check the server, once. A failure stops the candidate."""
+        async with self._opening:
+            if self.is_open or self.dead:
+                return
+            started = perf_counter()
+            try:
+                await self.backend.open(self._needs)
+            except BaseException as error:
+                await self.backend.close()
+                if not isinstance(error, Exception):
+                    raise
+                message = str(error) if isinstance(error, VlmError) else describe_exception(error)
+                self.dead = error if isinstance(error, Failure) else Failure("load_error", message)
+                return
+            self.is_open, self.load_seconds = True, round(perf_counter() - started, 3)
+            entry = entry_of(self.backend, self.load_seconds)
+            await asyncio.to_thread(self._services.books.loaded, self.name, entry)
+
+    async def close(self) -> None:
+        async with self._opening:
+            if self.is_open:
+                self.is_open = False
+                entry = entry_of(self.backend, self.load_seconds)  # it may have more to say by now
+                await self.backend.close()
+                with suppress(Stopped):
+                    self._services.books.loaded(self.name, entry)
+
+    async def ask(self, question: Question) -> Record:
+        """Make attempts until one is final. Each is on disk as it ends."""
+        async with self._prepared:
+            if not self.is_open:  # a run that the cache answers whole loads nothing
+                if self._services.cache and (
+                    record := await asyncio.to_thread(self._recall, question)
+                ):
+                    return record
+                await self.open()
+            prepared = await asyncio.to_thread(self._prepare, question)
+            if isinstance(prepared, Record):
+                return prepared
+            first_started, tries = None, 0
+            while True:
+                tries += 1
+                attempt, wait = await self._attempt(question, prepared, tries)
+                first_started = first_started or attempt.started_at
+                attempt.total_latency_ms = _total_latency(attempt, first_started)
+                try:
+                    record = await asyncio.to_thread(self._settle, question, attempt)
+                finally:
+                    self._services.paid_in_flight.discard(asyncio.current_task())
+                if wait is None:
+                    return record
+                await asyncio.sleep(wait)
+
+    def _prepare(self, question: Question) -> Request | Record:
+        """The request, or the record of a question that needn't or can't be sent."""
+        services, backend = self._services, self.backend
+        if record := self._recall(question):
+            return record
+        if self.dead:
+            return self._settle(question, Attempt(failure=self.dead, number=0))
+        request = bare_request(question, backend, services.options)
+        try:
+            # Of replayed answers only a box needs its picture, for the size.
+            if backend.recorded and question.task.scoring.get("type") != "box":
+                return request
+            return with_pictures(request, question, backend, services.store, services.options.seed)
+        except Failure as failure:
+            return self._settle(question, Attempt(failure=failure))
+
+    def _recall(self, question: Question) -> Record | None:
+        cache, key = self._services.cache, self._cache_key(question)
+        if not (cache and key and (hit := cache.get(key))):
+            return None
+        reply = repriced(hit.reply, self.backend.price)
+        return self._settle(question, Attempt(reply, cached=True, pictures=hit.pictures))
+
+    async def _attempt(
+        self, question: Question, request: Request, tries: int
+    ) -> tuple[Attempt, float | None]:
+        """One attempt, and how long to wait before the next if there is to be one."""
+        backend, services = self.backend, self._services
+        async with self._throttle.turn(), self._server_turn(request):
+            if self.dead:
+                return Attempt(failure=self.dead, number=0), None
+            services.hooks.pytest_vlm_attempt_start(candidate=backend.candidate, request=request)
+            number = await self._admission(question, request)
+            watch, entered = Stopwatch(question.on_text), self._clock.enter()
+            try:
+                attempt = await call(backend, request, watch, self._timeout, self._timing(question))
+            except asyncio.CancelledError:
+                services.books.withdraw(question.slot, number)
+                raise
+            finally:
+                seconds = self._clock.leave(entered)
+            wait = self._after(attempt, question, tries)
+            # Answers that arrived together stop their clocks before any of them is processed.
+            await asyncio.sleep(0)
+        attempt.number, attempt.final = number, wait is None
+        if attempt.reply:
+            reply = priced(attempt.reply, backend.price, None if backend.recorded else seconds)
+            attempt.reply = replace(reply, frame=reply.frame or frame_of(request))
+        if not backend.recorded:
+            attempt.pictures = sum(len(visual.pictures) for visual in request.visuals)
+        return attempt, wait
+
+    async def _admission(self, question: Question, request: Request) -> int:
+        backend, services = self.backend, self._services
+        spends = not backend.recorded and bool(
+            backend.charges or backend.states_cost or backend.price
+        )
+        worst = worst_cost(request, backend.price) if spends else None
+        while True:
+            if services.draining:
+                raise asyncio.CancelledError
+            if number := services.books.admit(question.slot, backend.charges, worst):
+                break
+            await asyncio.sleep(0.01)
+        if backend.charges and (task := asyncio.current_task()):
+            services.paid_in_flight.add(task)
+        return number
+
+    def _after(self, attempt: Attempt, question: Question, tries: int) -> float | None:
+        failure = attempt.failure
+        if failure is None:
+            self._throttle.answered()
+            self._patience.answered()
+            return None
+        if failure.kind == "rate_limit":
+            self._throttle.throttled()
+        wait = (
+            None
+            if question.slot.phase == "warmup"
+            else self._patience.wait_before_retry(failure, tries)
+        )
+        if wait is None and not self.backend.recorded and self._patience.ends_candidate(failure):
+            self.dead = self.dead or failure
+        elif wait and failure.retry_after:
+            self._throttle.pause(wait)
+        return wait
+
+    def _server_turn(self, request: Request) -> AbstractAsyncContextManager[None]:
+        """Candidates on one server are timed one at a time."""
+        if self.backend.server and request.cold and self._concurrency == 1:
+            return self._services.servers.setdefault(self.backend.server, asyncio.Lock())
+        return nullcontext()
+
+    def _timing(self, question: Question) -> Timing:
+        backend, services = self.backend, self._services
+        crowded = backend.shares_device or (services.crowded and not backend.exclusive)
+        alone = question.slot.phase in ("warmup", "time_sample") or (
+            self._concurrency == 1 and not services.options.fast
+        )
+        return "isolated" if alone and not crowded else "concurrent"
+
+    def _cache_key(self, question: Question) -> str | None:
+        services = self._services
+        if not services.cache:
+            return None
+        try:
+            return cache_key(question, self.backend, services.store, services.options)
+        except Failure:  # its media can't be read
+            return None
+
+    def _settle(self, question: Question, attempt: Attempt) -> Record:
+        record = make_record(question, attempt)
+        self._services.books.record(record)
+        cache, reply = self._services.cache, attempt.reply
+        fresh = not (attempt.failure or attempt.cached)
+        if cache and reply and fresh and (key := self._cache_key(question)):
+            cache.put(key, Cached(_timeless(reply), attempt.pictures or 0))
+        return record
+
+
+def _total_latency(attempt: Attempt, first_started: float | None) -> float | None:
+    """From the first attempt's start to this one's end, with the waits between."""
+    if not (attempt.reply and attempt.started_at and attempt.ended_at and first_started):
+        return None
+    own = (
+        (attempt.ended_at - attempt.started_at) * 1000
+        if attempt.failure
+        else attempt.reply.latency_ms
+    )
+    return None if own is None else (attempt.started_at - first_started) * 1000 + own
+
+
+def _timeless(reply: Reply) -> Reply:
+    measured = ("ttft_ms", "answer_ttft_ms", "latency_ms", "preprocess_ms", "peak_memory_mib")
+    return replace(reply, timing="reused", **dict.fromkeys(measured))

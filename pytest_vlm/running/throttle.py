@@ -1,0 +1,111 @@
+"""How many requests a candidate has in flight, and what it does when they fail."""
+
+import asyncio
+import random
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from time import monotonic
+
+from pytest_vlm.core.errors import Failure
+
+LONGEST_WAIT = 120.0
+"""Seconds. A server that asks for more is not tried again."""
+_BACK_OFF = {
+    "rate_limit": 0.5,
+    "server_error": 0.25,
+    "connection_error": 0.25,
+    "broken_stream": 0.25,
+}
+_HOPELESS = 5
+"""Tasks in a row that fail for good before a candidate is doubted."""
+_OUTAGE = 30.0
+"""Seconds without an answer after which a server that used to answer is doubted."""
+
+
+class Throttle:
+    """Admits requests in order. Under 429s it admits fewer, and recovers as they stop."""
+
+    def __init__(self, most: int) -> None:
+        self._most = self._limit = most
+        self._in_flight = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._paused_until = 0.0
+        self._answers, self._step = 0, 1
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        admitted = asyncio.get_running_loop().create_future()
+        self._waiting.append(admitted)
+        self._admit()
+        try:
+            await admitted
+            while (pause := self._paused_until - monotonic()) > 0:
+                await asyncio.sleep(pause)
+            yield
+        finally:
+            if not admitted.cancelled():
+                self._in_flight -= 1
+            self._admit()
+
+    def answered(self) -> None:
+        self._answers += 1
+        if self._answers >= self._limit:
+            self._limit = min(self._most, self._limit + self._step)
+            self._answers, self._step = 0, min(self._step * 2, self._most)
+
+    def throttled(self) -> None:
+        """Call within the refused request's turn. The others in flight are what the server took."""
+        self._limit = max(1, min(self._limit, self._in_flight - 1))
+        self._answers, self._step = 0, 1
+
+    def pause(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, monotonic() + seconds)
+
+    def _admit(self) -> None:
+        while self._waiting and self._in_flight < self._limit:
+            waiter = self._waiting.popleft()
+            if not waiter.cancelled():
+                self._in_flight += 1
+                waiter.set_result(None)
+
+
+class Patience:
+    """Decides on retries, so that a broken candidate costs seconds and a slow minute nothing."""
+
+    def __init__(self, retries: int, remote: bool) -> None:
+        self._retries, self._remote = retries, remote
+        self._last_answer: float | None = None
+        self._lost_in_a_row = 0
+        self._unreachable_in_a_row = 0
+        self._jitter = random.Random()
+
+    def answered(self) -> None:
+        self._last_answer = monotonic()
+        self._lost_in_a_row = self._unreachable_in_a_row = 0
+
+    def wait_before_retry(self, failure: Failure, tries: int) -> float | None:
+        """Seconds, or None to give the task up."""
+        if not failure.transient or tries > self._retries:
+            return None
+        if failure.kind not in _BACK_OFF:
+            return 0.0
+        if self._lost_in_a_row >= _HOPELESS and self._silent_for(_OUTAGE):
+            return None
+        if failure.retry_after is not None:
+            return failure.retry_after if failure.retry_after <= LONGEST_WAIT else None
+        doublings = tries - 1 + (self._lost_in_a_row if self._last_answer else 0)
+        return _BACK_OFF[failure.kind] * 2.0 ** min(doublings, 5) * self._jitter.uniform(0.8, 1.2)
+
+    def ends_candidate(self, failure: Failure) -> bool:
+        """Note a task that failed for good. True if no further one should be sent."""
+        if failure.transient:
+            self._lost_in_a_row += 1
+        unreachable = failure.kind == "connection_error" or (
+            failure.kind == "timeout" and self._remote and self._last_answer is None
+        )
+        self._unreachable_in_a_row = self._unreachable_in_a_row + 1 if unreachable else 0
+        return failure.fatal or self._unreachable_in_a_row >= 3
+
+    def _silent_for(self, seconds: float) -> bool:
+        return self._last_answer is None or monotonic() - self._last_answer > seconds

@@ -1,0 +1,34 @@
+"""Choosing the bounded set of pictures that a run folder keeps for its report."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from pytest_vlm.core.errors import Failure
+from pytest_vlm.core.task import Media
+from pytest_vlm.media import MediaStore
+from pytest_vlm.records import Run, RunWriter
+
+MOST_OF_MISSES = 400
+FILLED_UP_TO = 150
+
+
+def keep_thumbnails(run: Run, store: MediaStore, writer: RunWriter) -> None:
+    """The media of missed tasks first, since those are what people look at."""
+    missed = {
+        r.key for r in run.counted.values() if r.phase == "measure" and r.outcome != "correct"
+    }
+    chosen: dict[str, Media] = {}
+    for limit, keys in ((MOST_OF_MISSES, missed), (FILLED_UP_TO, run.tasks)):
+        for task in (task for key, task in run.tasks.items() if key in keys):
+            if len(chosen) >= limit:
+                break
+            chosen |= {media.label: media for media in task.media if media.location}
+
+    def keep(media: Media) -> None:
+        if not run.thumbnails(media):
+            with suppress(Failure):
+                writer.add_thumbnails(media, store.thumbnails(media))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(keep, chosen.values()))
