@@ -47,14 +47,15 @@ def load_model(files: ModelFiles, settings: Settings, device: Device, seed: int)
         if not hasattr(processor, "image_processor") or not processor.chat_template:
             raise ValueError("it is no image-text-to-text model with a chat template")
         network = _load_network(files, settings, device)
+    prompter = Prompter(processor, network.config, settings)
     parameters = network.num_parameters()
     if settings.quantization and device.kind == "cpu":
-        quantize(network)
+        quantize(network, prompter)
     device.release()
     stop = settings.generation.get("eos_token_id", network.generation_config.eos_token_id)
     return Model(
         network=network,
-        prompter=Prompter(processor, network.config, settings),
+        prompter=prompter,
         device=device,
         parameters=parameters,
         decoding=_decoding(network.generation_config, settings.generation),

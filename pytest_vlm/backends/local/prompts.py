@@ -74,7 +74,8 @@ class Prompter:
         messages = [{"role": "user", "content": [*content, _text(request.prompt)]}]
         if request.system:
             messages.insert(0, {"role": "system", "content": [_text(request.system)]})
-        options = dict(self.settings.processor_kwargs)
+        # Never empty, or SmolVLM's processor warns about options that it adds itself.
+        options = {**self.settings.processor_kwargs, "return_tensors": "pt"}
         if videos:
             options |= {"video_metadata": videos, "do_sample_frames": False}
         return processor.apply_chat_template(
@@ -87,6 +88,18 @@ class Prompter:
             # An "<image>" in a question stays text.
             sanitize_control_tokens="<" in f"{request.system}{request.prompt}",
             **self.settings.template_kwargs,
+        )
+
+    def specimen(self, image: Image.Image, text: str) -> Any:
+        """The input for one picture, left in one piece, and a text."""
+        splits = hasattr(self.processor.image_processor, "do_image_splitting")
+        return self.processor.apply_chat_template(
+            [{"role": "user", "content": [{"type": "image", "image": image}, _text(text)]}],
+            add_generation_prompt=True,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+            processor_kwargs={"do_image_splitting": False} if splits else {},
         )
 
     def _video(self, visual: Visual, clip: Clip) -> tuple[torch.Tensor, VideoMetadata]:

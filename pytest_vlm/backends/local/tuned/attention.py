@@ -14,7 +14,7 @@ from pytest_vlm.backends.local.device import cpu_has
 
 TEXT, VISION = "pytest_vlm_text", "pytest_vlm_vision"
 CAUSAL_BLOCK = 128
-SCORES_A_BLOCK = 2**20
+SCORES_A_BLOCK = 2**19
 
 
 @cache
@@ -55,16 +55,18 @@ def _vision(
 ) -> tuple[Tensor, None]:
     if attention_mask is not None or not _by_matmuls(query):
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
-    batch, heads, count, width = query.shape
-    output = query.new_empty(batch, count, heads, width)
     query, key, value = (part.contiguous() for part in (query * options["scaling"], key, value))
-    rows = max(64, SCORES_A_BLOCK // count)
-    for item in range(batch):
-        for head in range(heads):
-            for start in range(0, count, rows):
-                scores = query[item, head, start : start + rows] @ key[item, head].T
-                output[item, start : start + rows, head] = scores.softmax(-1) @ value[item, head]
-    return output, None
+    output = torch.empty_like(query)
+    count = query.shape[2]
+    rows = min(count, max(128, SCORES_A_BLOCK // count))
+    room = query.new_empty(rows, count)  # reused, so that it stays in the core's cache
+    for asking, keys, values, mixed in zip(
+        *(part.flatten(0, 1) for part in (query, key, value, output)), strict=True
+    ):
+        for block, result in zip(asking.split(rows), mixed.split(rows), strict=True):
+            scores = torch.mm(block, keys.T, out=room[: len(block)])
+            torch.mm(torch.softmax(scores, -1, out=scores), values, out=result)
+    return output.transpose(1, 2).contiguous(), None
 
 
 def _text(
