@@ -23,6 +23,7 @@ from pytest_vlm.scoring.structured.values import exact, identity
 from pytest_vlm.scoring.text import quoted
 
 _LISTED = 10
+_PROBES: tuple[Any, ...] = (None, {}, [])
 
 
 def check_schema(schema: dict[str, Any]) -> None:
@@ -52,7 +53,7 @@ def _compiled(encoded: bytes) -> Any:
         resource = DRAFT202012.create_resource(schema)
         _check_parts(resource, Registry().resolver_with_root(resource), set())
         validator = _Validator(schema, registry=Registry(), format_checker=_FORMATS)
-        for probe in (None, {}, []):
+        for probe in _PROBES:
             list(validator.iter_errors(probe))
     except TaskError as error:
         return f"in the schema, {error}"
