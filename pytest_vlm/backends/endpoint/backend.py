@@ -61,6 +61,8 @@ class EndpointBackend(Backend):
         facts = {
             "server": dialect.kind.name,
             "base_url": self.address.label,
+            "model_listed": dialect.model.found,
+            "key_variable": self.credentials.variable,
             "decoding": dialect.decoding,
             "context_tokens": dialect.model.context,
             "size_b": dialect.model.weights and round(dialect.model.weights / 1e9, 3),

@@ -48,7 +48,7 @@ class Connection:
         """
         try:
             async with asyncio.timeout(self.patience):
-                with self._typed_errors():
+                with self._typed_errors(first_contact=True):
                     url = self.address.url(path)
                     async with self._session.get(url, allow_redirects=False) as response:
                         body = await _read(response)
@@ -82,7 +82,7 @@ class Connection:
         completion = Completion(watch)
         headers = headers | {"content-type": "application/json", "content-length": str(len(body))}
         url = self.address.url("chat/completions")
-        with self._typed_errors():
+        with self._typed_errors(first_contact=False):
             async with self._session.post(
                 url, data=timed_body(), headers=headers, allow_redirects=False
             ) as response:
@@ -128,14 +128,14 @@ class Connection:
         )
 
     @contextmanager
-    def _typed_errors(self) -> Iterator[None]:
+    def _typed_errors(self, first_contact: bool) -> Iterator[None]:
         """aiohttp's errors hold the URL and the headers, so none is kept as a cause."""
         try:
             yield
         except (aiohttp.ClientError, OSError) as error:
-            raise self._lost(error) from None
+            raise self._lost(error, first_contact) from None
 
-    def _lost(self, error: Exception) -> Failure:
+    def _lost(self, error: Exception, first_contact: bool) -> Failure:
         unreachable = aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError
         cause = self.quote(str(getattr(error, "message", "") or error) or type(error).__name__)
         if isinstance(error, aiohttp.ClientSSLError):
@@ -148,8 +148,8 @@ class Connection:
         return Failure(
             "connection_error",
             f"can't reach {self.address.label} ({cause}). {remedy}",
-            transient=not isinstance(error, aiohttp.ClientSSLError),
-            fatal=True,
+            transient=not first_contact,  # one that was there may be restarting
+            fatal=first_contact,
         )
 
 

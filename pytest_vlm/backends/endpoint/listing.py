@@ -14,6 +14,7 @@ class Listed(Struct, frozen=True):
     """One model, or one provider's offer of it. What the server doesn't tell is empty."""
 
     id: str
+    found: bool = False
     aliases: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
@@ -28,6 +29,7 @@ class Listed(Struct, frozen=True):
         context = entry.get("max_model_len") or entry.get("context_length")
         return cls(
             name,
+            found=True,
             aliases=texts(entry.get("aliases")),
             inputs=texts(dig(entry, "architecture", "input_modalities")),
             parameters=texts(entry.get("supported_parameters")),

@@ -199,10 +199,11 @@ def test_the_text_does_not_depend_on_how_bytes_arrive(pieces, size, end):
     assert completion.reply().text == "".join(pieces)
 
 
-FIELDS = st.sampled_from(
+NAMES = (
     "choices delta message content text usage cost prompt_tokens completion_tokens total_tokens"
-    " error code finish_reason provider reasoning refusal metadata detail".split()
+    " error code finish_reason provider reasoning refusal metadata detail"
 )
+FIELDS = st.sampled_from(NAMES.split())
 SHAPELESS = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(FIELDS, inner, max_size=4),
