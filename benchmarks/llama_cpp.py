@@ -75,7 +75,7 @@ def convert(repository: str = SMOLVLM2, outtype: str = "bf16") -> tuple[Path, Pa
                 weights = snapshot_download(repository, ignore_patterns=["onnx/*"])
                 partial = path.with_suffix(".partial")
                 command = (converter, weights, "--outtype", outtype, "--outfile", partial, *options)
-                _run(sys.executable, *command, PYTHONPATH=str(_converter_libraries()))
+                _run(sys.executable, *command, PYTHONPATH=side_install("sentencepiece"))
                 partial.replace(path)
     return model, projector
 
@@ -93,11 +93,12 @@ def _source() -> Path:
     return SOURCE
 
 
-def _converter_libraries() -> Path:
-    folder = CACHE / "converter-libraries"
-    if not (folder / "sentencepiece").exists():
-        _pip("install", "sentencepiece", "--target", folder)
-    return folder
+def side_install(package: str) -> str:
+    """A folder for PYTHONPATH that holds a package which the project itself doesn't need."""
+    folder = CACHE / f"{package}-libraries"
+    if not (folder / package).exists():
+        _pip("install", package, "--target", folder)
+    return str(folder)
 
 
 def _pip(*arguments: object) -> None:

@@ -1,5 +1,6 @@
 """Keeping a server process alive for the length of a block."""
 
+import os
 import socket
 import subprocess
 import time
@@ -17,10 +18,17 @@ def free_port() -> int:
 
 
 @contextmanager
-def running(command: Sequence[object], ready_url: str, log: Path) -> Iterator[None]:
+def running(
+    command: Sequence[object], ready_url: str, log: Path, **environment: str
+) -> Iterator[None]:
     """Starts the command, waits until `ready_url` answers, and stops it when the block ends."""
     with log.open("wb") as output:
-        process = subprocess.Popen([str(part) for part in command], stdout=output, stderr=output)
+        process = subprocess.Popen(
+            [str(part) for part in command],
+            stdout=output,
+            stderr=output,
+            env=os.environ | environment,
+        )
         try:
             deadline = time.monotonic() + START_SECONDS
             while not _answers(ready_url):
@@ -33,9 +41,14 @@ def running(command: Sequence[object], ready_url: str, log: Path) -> Iterator[No
             process.wait()
 
 
+def read_url(url: str) -> bytes:
+    with build_opener(ProxyHandler({})).open(url, timeout=5) as response:
+        return bytes(response.read())
+
+
 def _answers(url: str) -> bool:
     try:
-        with build_opener(ProxyHandler({})).open(url, timeout=5):
-            return True
+        read_url(url)
     except OSError:
         return False
+    return True
