@@ -15,6 +15,7 @@ from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.task import Task, task_key
 from pytest_vlm.records import Manifest, Run, read_run
 
+MARK = "pytest_vlm_baseline"
 Latency = float | Literal["timeout"] | None
 
 
@@ -137,7 +138,7 @@ def _laid_out(baseline: Baseline) -> bytes:
     tasks = [f"    {line(task)}" for task in baseline.tasks]
     lines = (
         "{",
-        '  "pytest_vlm_baseline": 1,',
+        f'  "{MARK}": 1,',
         '  "candidates": {',
         ",\n".join(candidates),
         "  },",

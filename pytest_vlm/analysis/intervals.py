@@ -50,7 +50,7 @@ def difference_interval(groups: Groups) -> Interval:
 
     One made-up win and one made-up loss keep it wide when the two sides rarely differ.
     """
-    size = sum(map(len, groups)) / len(groups)
+    size = sqrt(sum(map(len, groups)) / len(groups))
     totals = [(fsum(group), float(len(group))) for group in groups] + [(size, size), (-size, size)]
     centre, variance = _mean_and_variance(totals)
     half = _student(len(totals) - 1) * sqrt(variance)

@@ -30,7 +30,9 @@ def judge_figures(answers: Answers) -> JudgeFigures | None:
     return JudgeFigures(
         score=mean(grades.values()),
         score_ci=score_interval(grouped(grades, tasks)) if grades else None,
-        error_rate=mean(grading.status != "ok" for grading in gradings.values()),
+        error_rate=mean(
+            r.status != "ok" for r in gradings.values() if r.attempt or r.status != "ok"
+        ),
         tasks=len(grades),
         cost_usd=total_cost(attempts) if attempts else None,
     )

@@ -54,7 +54,7 @@ def _leaf_counts(answers: Answers) -> Iterator[Mapping[str, Sequence[int]]]:
 
 def consistency(answers: Answers) -> float | None:
     """Of the tasks asked more than once, the share that got the same answer every time."""
-    if answers.run.manifest.options.repetitions < 2:
+    if all(record.repetition == 1 for record in answers.measured):
         return None
     given: dict[str, list[str | None]] = defaultdict(list)
     for record in answers.measured:
