@@ -72,6 +72,7 @@ class Seen:
     headers: dict
     """With lower-case names."""
     body: dict | None
+    server: "ScriptedServer" = field(repr=False)
     at: float = field(default_factory=time.monotonic)
 
     @property
@@ -153,7 +154,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.server.in_flight -= 1
 
     def _seen(self, body):
-        return Seen(self.path, {name.lower(): text for name, text in self.headers.items()}, body)
+        headers = {name.lower(): text for name, text in self.headers.items()}
+        return Seen(self.path, headers, body, self.server)
 
     def _play(self, response):
         if self.server.stopping.is_set() or response.steps[:1] == (CUT,):
