@@ -10,7 +10,12 @@ from pytest_vlm.backends.base import Backend, Context, Needs
 from pytest_vlm.backends.local import memo
 from pytest_vlm.backends.local.files import ModelFiles, gather
 from pytest_vlm.backends.local.job import Job
-from pytest_vlm.backends.local.machine import library_versions, recall_placement
+from pytest_vlm.backends.local.machine import (
+    library_versions,
+    likely_device,
+    max_batch,
+    recall_placement,
+)
 from pytest_vlm.backends.local.settings import read_settings
 from pytest_vlm.backends.local.source import label, on_disk
 from pytest_vlm.backends.local.worker import Facts, Worker
@@ -24,7 +29,6 @@ REQUIRED = ("torch", "torchvision", "transformers")
 class LocalBackend(Backend):
     kind = "local"
     exclusive = True
-    fast_concurrency = 32
 
     def __init__(self, candidate: Candidate, context: Context) -> None:
         super().__init__(candidate, context)
@@ -34,6 +38,8 @@ class LocalBackend(Backend):
         if isinstance(self.settings.model, Path):
             self._files_on_disk()  # a folder that is no model is refused before anything runs
         self.shares_device = context.workers > 1
+        # A batch, and as many again being prepared.
+        self.fast_concurrency = 2 * max_batch(likely_device(self.settings))
         self._worker: Worker | None = None
         self._facts: Facts | None = None
 
@@ -68,7 +74,6 @@ class LocalBackend(Backend):
             self._worker = None
             raise
         self.shares_device = self._facts.shares_device
-        self.fast_concurrency = self._facts.concurrency
         memo.remember(self._description_key(self.identity()), self._facts.description)
 
     async def generate(self, request: Request, watch: Stopwatch) -> Reply:
@@ -80,7 +85,7 @@ class LocalBackend(Backend):
         return await asyncio.wrap_future(job.future)
 
     async def close(self) -> None:
-        worker, self._worker = self._worker, None
+        worker, self._worker, self._facts = self._worker, None, None
         if worker:
             worker.stop()
             await asyncio.to_thread(worker.join)

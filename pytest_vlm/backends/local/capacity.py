@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_vlm.backends.local.files import gather, weight_files
-from pytest_vlm.backends.local.machine import recall_placement
-from pytest_vlm.backends.local.settings import Settings, read_settings
+from pytest_vlm.backends.local.machine import likely_device, recall_placement
+from pytest_vlm.backends.local.settings import read_settings
 from pytest_vlm.backends.local.source import on_disk
 from pytest_vlm.core.candidate import Candidate
 
@@ -47,11 +47,11 @@ def copies_that_fit(candidate: Candidate, root: Path | None = None) -> int:
     import psutil
 
     settings = read_settings(candidate, root or Path.cwd())
-    device = settings.device or (recall_placement(settings) or {}).get("device")
-    if device in ("cuda", None) and (gpus := _gpu_count()):
+    device = likely_device(settings)
+    if device == "cuda" and (gpus := _gpu_count()):
         return gpus
     needed = footprint(candidate, root).memory_bytes
-    if device not in ("cpu", None) or needed is None:
+    if device != "cpu" or needed is None:
         return 1
     cores = psutil.cpu_count(logical=False) or 1
     return max(1, min(cores, psutil.virtual_memory().available // needed))

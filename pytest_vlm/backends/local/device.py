@@ -10,6 +10,7 @@ from typing import Any
 import psutil
 import torch
 
+from pytest_vlm.backends.local.machine import max_batch
 from pytest_vlm.backends.local.settings import Settings
 from pytest_vlm.core.errors import Failure
 
@@ -27,7 +28,7 @@ class Device:
         self.kind = self.torch.type
         self.dtype: torch.dtype = getattr(torch, settings.dtype or self._quickest_dtype())
         self.threads = max(1, CORES // workers)
-        self.max_batch = 128 if self.kind == "cuda" else 16
+        self.max_batch = max_batch(self.kind)
         own_gpus = self.kind == "cuda" and ":" not in (settings.device or "")
         devices = torch.cuda.device_count() if own_gpus else 1
         self.tenants = len(range(worker % devices, workers, devices))

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 from functools import cache
 from typing import Any
 
@@ -9,6 +10,11 @@ from pytest_vlm.backends.local import memo
 from pytest_vlm.backends.local.settings import Settings
 
 LIBRARIES = ("torch", "torchvision", "transformers", "tokenizers", "peft", "bitsandbytes")
+
+
+def max_batch(device: str) -> int:
+    """The most sequences decoded together. Free memory may allow fewer."""
+    return 128 if device.startswith("cuda") else 16
 
 
 @cache
@@ -29,6 +35,11 @@ def recall_placement(settings: Settings) -> dict[str, Any] | None:
     """The `device`, `dtype` and `processor` that these settings came to on this machine."""
     placement: dict[str, Any] | None = memo.recall(_key(settings))
     return placement
+
+
+def likely_device(settings: Settings) -> str:
+    known = settings.device or (recall_placement(settings) or {}).get("device")
+    return known or ("cuda" if shutil.which("nvidia-smi") else "cpu")
 
 
 def remember_placement(settings: Settings, placement: dict[str, Any]) -> None:

@@ -4,10 +4,11 @@ import hashlib
 import json
 import uuid
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-ALWAYS_HASHED_BYTES = 32 * 2**20
+SMALL_BYTES = 32 * 2**20
 
 
 def _place(key: object) -> Path:
@@ -36,21 +37,22 @@ def remember(key: object, value: object) -> None:
 def file_digest(path: Path, *, quick: bool = False) -> str | None:
     """A file's SHA-256. If `quick`, None for a large file that is new or was touched since."""
     stat = path.stat()
-    if stat.st_size <= ALWAYS_HASHED_BYTES:
-        return _hash(path)
-    key = ["digest", str(path.resolve())]
     stamp = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
+    if stat.st_size <= SMALL_BYTES:
+        return _hash(path, *stamp)
+    key = ["digest", str(path.resolve())]
     known = recall(key)
     if known and known["stamp"] == stamp:
         return str(known["sha256"])
     if quick:
         return None
-    digest = _hash(path)
+    digest = _hash(path, *stamp)
     remember(key, {"stamp": stamp, "sha256": digest})
     return digest
 
 
-def _hash(path: Path) -> str:
+@lru_cache(maxsize=256)
+def _hash(path: Path, *stamp: int) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:
         # Large pieces, since each one waits for the GIL while torch is being imported.

@@ -24,8 +24,6 @@ class Session:
         self.device = Device(settings, context.worker, context.workers)
         self.model = load_model(files, settings, self.device, context.options.seed)
         self.obstacle = obstacle(self.model)
-        self.capacity = 2 if self.obstacle else 2 * self.device.max_batch
-        """How many requests it wants at once: a batch, and as many being prepared."""
         self._plain: deque[Job] = deque()
         self._tuned: Scheduler | None = None
         if self.obstacle and context.options.fast:

@@ -30,7 +30,6 @@ class Facts:
     placement: dict[str, Any] | None
     description: dict[str, Any]
     shares_device: bool
-    concurrency: int
 
 
 class Worker(threading.Thread):
@@ -89,9 +88,7 @@ class Worker(threading.Thread):
                 gc.enable()
         device = session.device
         remember_placement(self.settings, device.placement)
-        facts = Facts(
-            files.digests(), device.placement, session.describe(), device.shared, session.capacity
-        )
+        facts = Facts(files.digests(), device.placement, session.describe(), device.shared)
         with suppress(InvalidStateError):  # cancelled: a stop is in the inbox
             self.loaded.set_result(facts)
         return session

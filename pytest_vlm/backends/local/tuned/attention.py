@@ -50,6 +50,13 @@ def causal(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
     return output
 
 
+def masked(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float) -> Tensor:
+    """For a few queries at a time. `mask` is added to the scores."""
+    if not _by_matmuls(query):
+        return scaled_dot_product_attention(query, key, value, mask, scale=scale)
+    return ((query * scale) @ key.mT).add_(mask).softmax(-1) @ value
+
+
 def _vision(
     module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Any, **options: Any
 ) -> tuple[Tensor, None]:

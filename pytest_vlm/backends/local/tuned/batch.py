@@ -45,8 +45,8 @@ class Batch:
         self._slots = Slots()
         text = model.network.config.get_text_config()
         values = 2 * text.num_hidden_layers * text.num_key_value_heads * text.head_dim
-        # A third, as a prompt's keys and values are held twice for a moment.
-        self.max_tokens = free // 3 // (values * model.device.dtype.itemsize)
+        # A quarter: slots come in powers of two, and a prompt is held twice for a moment.
+        self.max_tokens = free // 4 // (values * model.device.dtype.itemsize)
 
     def new_tokens(self, prepared: Prepared, coming: set[Hashable]) -> int:
         """How many tokens a prompt adds to a pass that already holds the `coming` prefixes."""

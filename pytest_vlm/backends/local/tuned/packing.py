@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
-from pytest_vlm.backends.local.tuned.attention import causal
+from pytest_vlm.backends.local.tuned.attention import causal, masked
 
 Layers = list[Tensor]
-GROWTH = 64
+GROWTH = 128
 
 
 @dataclass(eq=False)
@@ -49,19 +48,18 @@ class Slots:
 
     def __init__(self) -> None:
         self.lengths: list[int] = []
-        self._layers: list[Tensor] = []  # each (slots, 2, heads, tokens, width)
+        self._layers: list[Tensor] = []  # each (2, slots, heads, tokens, width)
 
     def extend(self, sequences: list[Layers]) -> None:
-        if not sequences:
-            return
+        """The sequences' own tensors are given up."""
         first = len(self.lengths)
         self.lengths += [layers[0].shape[2] for layers in sequences]
-        if not first:
-            self._layers = [layer.new_zeros(0, *layer.shape) for layer in sequences[0]]
+        if not self._layers:
+            self._layers = [layer.new_zeros(2, 0, *layer.shape[1:]) for layer in sequences[0]]
         self._make_room()
         for slot, layers in enumerate(sequences, first):
             for stored, layer in zip(self._layers, layers, strict=True):
-                stored[slot, :, :, : layer.shape[2]] = layer
+                stored[:, slot, :, : layer.shape[2]] = layer
             layers.clear()
 
     def remove(self, slot: int) -> None:
@@ -71,40 +69,35 @@ class Slots:
         if slot < last:
             self.lengths[slot] = length
             for stored in self._layers:
-                stored[slot, :, :, :length] = stored[last, :, :, :length]
-        if not last:
-            self._layers = []
+                stored[:, slot, :, :length] = stored[:, last, :, :length]
 
     def advance(self) -> None:
         """Make room for one more token in each."""
         self.lengths = [length + 1 for length in self.lengths]
         self._make_room()
-        device = self._layers[0].device
-        self._slots = torch.arange(len(self.lengths), device=device)
-        self._newest = torch.tensor(self.lengths, device=device) - 1
-        columns = torch.arange(_rounded(max(self.lengths)), device=device)
-        self._mask = (columns <= self._newest[:, None])[:, None, None]
+        stored = self._layers[0]
+        self._slots = torch.arange(len(self.lengths), device=stored.device)
+        self._newest = torch.tensor(self.lengths, device=stored.device) - 1
+        unused = torch.arange(stored.shape[3], device=stored.device) > self._newest[:, None]
+        self._mask = stored.new_zeros(unused.shape).masked_fill(unused, -torch.inf)[:, None, None]
 
     def attend(self, layer: int, query: Tensor, pair: Tensor, scale: float) -> Tensor:
         count, stored = len(self.lengths), self._layers[layer]
-        stored[self._slots, :, :, self._newest] = pair.permute(2, 0, 1, 3)
-        key, value = stored[:count, :, :, : self._mask.shape[-1]].unbind(1)
+        stored[:, self._slots, :, self._newest] = pair.permute(2, 0, 1, 3)
+        key, value = stored[:, :count]
         # Heads that share keys stand as several queries of one head, so no key is repeated.
         grouped = query.transpose(0, 1).reshape(count, key.shape[1], -1, key.shape[3])
-        output = scaled_dot_product_attention(grouped, key, value, self._mask, scale=scale)
-        return output.reshape(1, count, -1, key.shape[3])
+        return masked(grouped, key, value, self._mask, scale).reshape(1, count, -1, key.shape[3])
 
     def _make_room(self) -> None:
-        count, tokens = len(self.lengths), _rounded(max(self.lengths))
-        slots, _, heads, room, width = self._layers[0].shape
-        if count <= slots and tokens <= room:
+        count, tokens = len(self.lengths), max(self.lengths)
+        _, slots, heads, room, width = self._layers[0].shape
+        wanted = -(-(tokens + GROWTH // 2) // GROWTH) * GROWTH
+        if count <= slots and tokens <= room < 2 * wanted:
             return
-        kept, columns = min(count, slots), min(tokens, room)
+        kept, columns = min(count, slots), min(wanted, room)
+        slots = 1 << (count - 1).bit_length()
         for index, old in enumerate(self._layers):  # a layer at a time, to need no second copy
             # Zeros, because a masked NaN would still spread.
-            self._layers[index] = old.new_zeros(-(-count // 4) * 4, 2, heads, tokens, width)
-            self._layers[index][:kept, :, :, :columns] = old[:kept, :, :, :columns]
-
-
-def _rounded(tokens: int) -> int:
-    return -(-tokens // GROWTH) * GROWTH
+            self._layers[index] = old.new_zeros(2, slots, heads, wanted, width)
+            self._layers[index][:, :kept, :, :columns] = old[:, :kept, :, :columns]
