@@ -1,11 +1,12 @@
 """The message of a missed or failed item."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import PurePath
 from string import ascii_uppercase
 from typing import Any
 
 from pytest_vlm.core.record import Record
-from pytest_vlm.core.task import Task
+from pytest_vlm.core.task import Media, Task
 from pytest_vlm.report.text import as_json, as_text, clip, printable
 
 MOST_CHARACTERS = 1200
@@ -22,7 +23,7 @@ def describe_record(task: Task, record: Record) -> str:
     parts = {
         "prompt": task.prompt,
         "options": "\n".join(lettered_options(task)),
-        "media": "\n".join(media.label for media in task.media),
+        "media": "\n".join(map(_whereabouts, task.media)),
         "expected": expectation(task),
         "got": None if record.response is None else record.response.strip() or "(nothing)",
         "read as": None if restated else read,
@@ -42,8 +43,19 @@ def describe_record(task: Task, record: Record) -> str:
     return printable("\n".join(lines))
 
 
+def _whereabouts(media: Media) -> str:
+    """A path that can be opened. The name of a file outside the project isn't one."""
+    path = PurePath(media.location)
+    if path.is_absolute() and not path.as_posix().endswith(media.name):
+        return media.location + media.label.removeprefix(media.name)
+    return media.label
+
+
 def expectation(task: Task) -> str:
     """The expected answer, or else the settings that the scorer goes by."""
+    match task.expected:
+        case [str(only)] if task.scoring.get("type") != "json":
+            return only
     if task.expected is not None:
         return as_text(task.expected)
     settings = {key: value for key, value in task.scoring.items() if key != "type"}

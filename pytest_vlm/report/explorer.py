@@ -20,7 +20,7 @@ from pytest_vlm.report.text import clip, printable
 TEXT_BUDGET = 12_000_000
 """Characters for all prompts and answers. Each gets its share, within the two bounds below."""
 SHORTEST, LONGEST = 240, 8000
-PICTURE_BUDGET = 24_000_000
+PICTURE_BUDGET = 16_000_000
 MOST_PICTURES_A_TASK = 12
 
 Box = tuple[float, ...]
@@ -52,6 +52,7 @@ class Entry(Struct, omit_defaults=True):
     box: Box | None = None
     disagree: bool = False
     suspect: bool = False
+    blind: bool = False
 
 
 def explorer_json(run: Run, summary: Summary, media: bool) -> str:
@@ -72,6 +73,7 @@ class _Builder:
     def __init__(self, run: Run, summary: Summary, media: bool) -> None:
         self.run = run
         self.suspects = {suspect.task for suspect in summary.suspect_labels}
+        self.blind = {name: set(c.answered_blank) for name, c in summary.candidates.items()}
         self.records: dict[tuple[str, str, str], list[Record]] = {}
         self.grades: dict[tuple[str, str, str, int], Record] = {}
         for record in run.counted.values():
@@ -108,6 +110,7 @@ class _Builder:
             box=_box(task.expected, frame) if task.scoring.get("type") == "box" else None,
             disagree=len({_stance(records) for records in results if records}) > 1,
             suspect=task.key in self.suspects,
+            blind=any(task.key in keys for keys in self.blind.values()),
         )
 
     def _answer(self, candidate: int, same: list[Record], repetitions: int) -> Answer:
@@ -122,6 +125,8 @@ class _Builder:
             figures.append(units.duration(record.latency_ms))
         error = record.error and f"{record.status}: {record.error}"
         notes = [error, details.get("reason"), hint(record), self._grade(record)]
+        if record.key in self.blind[record.candidate]:
+            notes.append("It got this right with the picture blanked.")
         return Answer(
             candidate=candidate,
             outcome=record.outcome,

@@ -24,10 +24,10 @@ MOST_CHARACTERS = 600
 _LINKED = (
     r"[\w.+-]*@[\w./-]+|#\d+\b|\w+://[\w./:%?=&#~+-]*|\bwww\.[\w./-]+|:[\w+-]+:(?!\w)|\$(?!\d)"
 )
-_MARKUP = r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])"
+_MARKUP = r"[\\`*\[\]|~&$]|<(?![= ])|<(?=\S*>)|(?<!\w)>(?!=)|(?<![^\W_])_|_(?![^\W_])"
 _SPECIAL = re.compile(rf"((?:{_LINKED})+)|{_MARKUP}", re.IGNORECASE)
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "`": "&#96;", "\\": "&#92;"}
-_BLOCK_START = re.compile(r"^(?=[-+=#])|^\d+(?=[.)](?: |$))|(?<= )(?=#+$)")
+_BLOCK_START = re.compile(r"^(?=[-+=#>])|^\d+(?=[.)](?: |$))|(?<= )(?=#+$)")
 
 
 def append_step_summary(run: Run, summary: Summary, hooks: Hooks) -> None:
@@ -74,7 +74,7 @@ def _opening(run: Run, summary: Summary) -> list[str]:
     blocks = [headline, _line(standing.grounds(summary)), " · ".join(facts)]
     if others := standing.others(summary):
         blocks.append("\n".join(f"- {_line(name)}: {escape(c.verdict)}" for name, c in others))
-    caveats = standing.caveats(summary)
+    caveats = list(summary.notes)
     if suspects := [suspect.task for suspect in summary.suspect_labels]:
         caveats.append(f"Likely wrong labels, missed by all in the same way: {listing(suspects)}")
     if caveats:

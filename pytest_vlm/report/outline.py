@@ -44,6 +44,7 @@ def outline(run: Run, summary: Summary, hooks: Hooks) -> Outline:
         *charts.tradeoff_charts(summary),
         *filled(decision.gates(summary)),
         *decision.regressions(summary),
+        *quality.advice(summary),
         *filled(quality.errors(summary), decision.pairs(summary), decision.cascades(summary)),
     ]
     answers: list[Section | Chart] = [
@@ -71,7 +72,7 @@ def outline(run: Run, summary: Summary, hooks: Hooks) -> Outline:
 
 
 def _users_sections(run: Run, summary: Summary, hooks: Hooks) -> list[Section]:
-    sections = []
+    sections: list[Section] = []
     for returned in reversed(hooks.pytest_vlm_report_sections(run=run, summary=summary)):
         sections += returned if isinstance(returned, list | tuple) else [returned]
     for section in sections:

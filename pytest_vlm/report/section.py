@@ -29,17 +29,13 @@ class Section:
 
     @property
     def wide(self) -> bool:
-        """Its table needs the page's whole width."""
+        """It needs the page's whole width."""
         heading, rows = self.grid()
         widths = (
-            [
-                max(min(len(label.text), 10), *(len(row[index].text) for row in rows), 0) + 3
-                for index, label in enumerate(heading)
-            ]
-            if rows
-            else []
+            max([min(len(label.text), 10), *(len(row[index].text) for row in rows)]) + 3
+            for index, label in enumerate(heading)
         )
-        return sum(widths) > 66
+        return not rows or sum(widths) > 62
 
     def grid(self) -> tuple[list["Cell"], list[list["Cell"]]]:
         """The heading and rows as cells, all of one length."""

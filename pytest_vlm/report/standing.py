@@ -1,9 +1,10 @@
 """Where each candidate stands, and the few lines that open every report."""
 
+import re
 from collections import Counter
 
 from pytest_vlm.analysis import CandidateSummary, Percentiles, Summary
-from pytest_vlm.analysis.wording import count
+from pytest_vlm.analysis.wording import count, listing
 from pytest_vlm.records import Run
 from pytest_vlm.report import units
 from pytest_vlm.report.section import Cell
@@ -63,17 +64,19 @@ def scope(run: Run, summary: Summary) -> str:
     return ", ".join(parts)
 
 
-def caveats(summary: Summary) -> list[str]:
-    """The run's notes, then each hint once, with the candidates that it is about."""
-    about: dict[str, list[str]] = {}
+def hints(summary: Summary) -> list[str]:
+    """Each kind of hint once, in the words and figures of the best candidate that it is about."""
+    kinds: dict[str, dict[str, str]] = {}
     for name, candidate in ranked(summary):
         for hint in candidate.hints:
-            about.setdefault(hint, []).append(name)
-    hints = [
-        hint if len(names) == len(summary.candidates) else f"{', '.join(names)}: {hint}"
-        for hint, names in about.items()
+            kinds.setdefault(re.sub(r"[\d,]+( [a-z]+)?", "", hint), {}).setdefault(name, hint)
+    if len(summary.candidates) == 1:
+        return [hint for about in kinds.values() for hint in about.values()]
+    return [
+        f"{name}: {about[name]}" + (f" Likewise {listing(rest, 2)}." if rest else "")
+        for about in kinds.values()
+        for name, *rest in [list(about)]
     ]
-    return [*summary.notes, *hints]
 
 
 def percentile(times: Percentiles, value: float | None) -> str:

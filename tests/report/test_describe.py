@@ -77,3 +77,11 @@ def test_a_long_answer_keeps_its_start_and_its_end_but_no_escape_codes():
     assert "startred" in text
     assert text.endswith("end")
     assert text.replace("\n", "").isprintable()
+
+
+def test_media_outside_the_project_is_shown_where_it_is_but_a_url_keeps_its_secret(tmp_path):
+    outside = Media("1a2b/scan.pdf", str(tmp_path / "scan.pdf"), pages=(1, 1))
+    url = Media("https://host/a.png", "https://host/a.png?token=secret")
+    text = describe(task=make_task(0, media=(outside, url)))
+    assert f"{tmp_path / 'scan.pdf'}#page=1-1" in text
+    assert "secret" not in text

@@ -5,7 +5,7 @@ import pytest
 from pytest_vlm.core.exchange import Frame
 from pytest_vlm.core.task import Media
 from pytest_vlm.report import render_html
-from tests.report.samples import HOOKS, MARKUP, awkward_run, stored, summarized
+from tests.report.samples import HOOKS, MARKUP, awkward_run, extras_run, stored, summarized
 from tests.runs import make_run, make_task, varied_run
 
 OVERFLOWS = "document.documentElement.scrollWidth > innerWidth"
@@ -146,3 +146,10 @@ def test_markup_stays_text_even_without_the_security_policy(new_page, address):
     for place in ("#verdict", "#results", "#quality", "#more", "#filters", ".said", "#method"):
         assert MARKUP in page.locator(place).first.text_content()
     assert not page.evaluate(OVERFLOWS)
+
+
+def test_tasks_answered_without_the_picture_can_be_listed(page, address):
+    page.goto(address(extras_run()))
+    page.get_by_label("Right without the picture").check()
+    assert shown(page) == ["t0"]
+    assert "Judge: 0.750" in page.locator(".task").inner_text()

@@ -38,7 +38,7 @@ def test_best_first_aligned_and_the_verdict_last():
     run = make_run({"weak": [1, 0, 0, 0], "strong": [1, 1, 1, 0]}, make_tasks(4, tags=("ocr",)))
     shown = terminal_summary(*summarized(run), 200)
     lines = [line for line, _ in shown]
-    assert [line.split()[:2] for line in lines[2:4]] == [["strong", "0.750"], ["weak", "0.250"]]
+    assert [line.split()[1:3] for line in lines[2:4]] == [["strong", "0.750"], ["weak", "0.250"]]
     assert len({len(line) for line in lines[1:4]}) == 1
     assert ["ocr", "4", "0.750", "0.250"] in [line.split() for line in lines]
     assert shown[-1][0].startswith("strong is recommended")
@@ -73,14 +73,14 @@ def test_a_mock_is_labelled():
 def test_unknown_cost_is_not_zero_and_an_estimate_is_marked():
     estimated = answers([1], cost_usd=0.5, cost_source="estimated")
     rows = [line.split() for line in lines_of(make_run({"a": estimated, "b": [1]}))]
-    assert ["a", "~$0.50"] in rows
-    assert ["b", "unknown"] in rows
+    assert ["#1", "a", "~$0.50"] in rows
+    assert ["#2", "b", "unknown"] in rows
 
 
 def test_reused_work_shows_no_latency():
     text = words_of(make_run({"a": answers([1], latency_ms=123.0, timing="reused", cached=True)}))
     assert "123 ms" not in text
-    assert "cached" in text
+    assert "--vlm-time-sample" in text
 
 
 def test_a_latency_says_its_kind_and_count_and_a_timeout_is_named():
@@ -152,3 +152,10 @@ def test_imports_nothing_heavy():
     )
     root = __file__.rpartition("tests")[0]
     assert not subprocess.check_output([sys.executable, "-c", script], cwd=root).strip()
+
+
+def test_a_hint_that_holds_for_several_candidates_is_printed_once():
+    cut = {"score": 0.0, "outcome": "truncated"}
+    text = words_of(make_run({"a": [cut, 1, 1], "b": [cut, cut, 1]}))
+    assert text.count("--vlm-max-tokens") == 1
+    assert "Likewise b." in text

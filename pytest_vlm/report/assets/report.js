@@ -67,6 +67,8 @@ function taskView(task) {
     text ? [element("dt", "", label), element("dd", "", element(tag, "said", text))] : [],
   );
   const source = [texts[task.file], task.media, task.box && task.pictures && "dashed box: expected"];
+  const answers = element("div", "answers", ...task.answers.map(answerView));
+  const many = task.answers.length > 3; // they then take the card's whole width
   return element(
     "article", "card task",
     picturesView(task),
@@ -79,9 +81,10 @@ function taskView(task) {
         task.suspect && element("span", "badge warn", "likely wrong label"),
       ),
       element("dl", "facts", ...facts),
-      element("div", "answers", ...task.answers.map(answerView)),
+      !many && answers,
       element("p", "note", source.filter(Boolean).join(" · ")),
     ),
+    many && answers,
   );
 }
 
@@ -92,7 +95,7 @@ function searchable(task) {
 }
 
 function applyFilters() {
-  const { text, tag, outcome, candidate, disagree, suspect } = Object.fromEntries(new FormData(form));
+  const { text, tag, outcome, candidate, disagree, suspect, blind } = Object.fromEntries(new FormData(form));
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const fits = (answer) =>
     (!candidate || answer.candidate === Number(candidate)) &&
@@ -102,6 +105,7 @@ function applyFilters() {
       (!tag || task.tags?.includes(tag)) &&
       (!disagree || task.disagree) &&
       (!suspect || task.suspect) &&
+      (!blind || task.blind) &&
       (!(outcome || candidate) || task.answers.some(fits)) &&
       words.every((word) => searchable(task).includes(word)),
   );

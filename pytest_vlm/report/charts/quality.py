@@ -21,7 +21,9 @@ from pytest_vlm.report.tables.quality import OUTCOMES, outcomes_seen, tag_sizes
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_TAGS = 20
+MOST_TAGS = 30
+MOST_CANDIDATES = 4
+"""Beyond this many, the shaded table of tags is the easier to read."""
 _EXPLAINED = ("misformatted", "unparsed", "truncated")
 
 
@@ -83,8 +85,9 @@ def tags_chart(summary: Summary) -> list[Chart]:
     tags = sorted(sorted(sizes, key=lambda tag: -sizes[tag])[:MOST_TAGS])
     candidates = [(name, c) for name, c in ranked(summary) if c.by_tag]
     paints = colours(summary)
-    step = 5 if len(candidates) <= 4 else 2.5
-    row = 18 + step * len(candidates)
+    step = 5
+    row = max(26, 12 + step * len(candidates))
+    margin = (row - step * len(candidates)) / 2
 
     def draw(axes: Axes) -> None:
         _score_axis(axes)
@@ -92,19 +95,19 @@ def tags_chart(summary: Summary) -> list[Chart]:
         axes.get_yaxis().set_visible(False)
         draw_tracks(axes, [index * row for index in range(1, len(tags))])
         for index, tag in enumerate(tags):
-            axes.text(-0.04, (index + 0.5) * row, label(tag, 18), ha="right", va="center")
+            axes.text(-0.04, (index + 0.5) * row, label(tag, 22), ha="right", va="center")
         for rank, (name, candidate) in enumerate(candidates):
             marks = [
-                (index * row + 9 + (rank + 0.5) * step, result.score, *result.score_ci)
+                (index * row + margin + (rank + 0.5) * step, result.score, *result.score_ci)
                 for index, tag in enumerate(tags)
                 if (result := candidate.by_tag.get(tag))
             ]
             if marks:
                 ys, scores, lows, highs = zip(*marks, strict=True)
                 axes.hlines(ys, lows, highs, color=paints[name], linewidth=step / 2, alpha=0.35)
-                axes.scatter(scores, ys, s=22, c=paints[name], linewidths=0, clip_on=False)
+                axes.scatter(scores, ys, s=28, c=paints[name], linewidths=0, clip_on=False)
 
-    if not tags:
+    if not tags or len(candidates) > MOST_CANDIDATES:
         return []
     which = f" The {MOST_TAGS} largest tags." if len(sizes) > MOST_TAGS else ""
     return [
@@ -114,7 +117,7 @@ def tags_chart(summary: Summary) -> list[Chart]:
             f"A tag with few tasks says little.{which}",
             draw,
             len(tags) * row,
-            left=16 + 5.6 * min(18, max(map(len, tags))),
+            left=16 + 5.1 * min(22, max(map(len, tags))),
             legend=[(label(name, 40), paints[name]) for name, _ in candidates],
         )
     ]

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -126,7 +127,7 @@ def _captioned_height(chart: Chart) -> float:
 @contextmanager
 def _style(salt: str) -> Iterator[None]:
     ink = palette()
-    settings = {
+    settings: dict[Any, object] = {
         "text.parse_math": False,  # `$` in a name is a dollar sign
         "text.color": ink["ink"],
         "font.size": 9,

@@ -31,10 +31,14 @@ class Point(NamedTuple):
     name: str
 
 
+def _gib(candidate: CandidateSummary) -> float | None:
+    return candidate.peak_memory_mib and candidate.peak_memory_mib / 1024
+
+
 _BURDENS = (
     Burden("latency", "p95 latency", lambda c: c.latency_ms.p95, units.duration),
     Burden("cost", "cost per item", lambda c: c.cost_per_item, units.dollars),
-    Burden("memory", "peak memory", lambda c: c.peak_memory_mib, units.memory),
+    Burden("memory", "peak memory", _gib, "{:g} GiB".format),
 )
 
 

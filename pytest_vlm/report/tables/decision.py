@@ -79,6 +79,7 @@ def _regression(name: str, regression: Regression) -> Section:
 
 
 def pairs(summary: Summary) -> Section:
+    ranks = {name: rank for rank, (name, _) in enumerate(ranked(summary))}
     rows = [
         [
             pair.a,
@@ -88,10 +89,12 @@ def pairs(summary: Summary) -> Section:
             figure(f"{pair.a_wins:,} / {pair.b_wins:,}"),
             _finding(pair),
         ]
-        for pair in summary.comparisons
+        for pair in sorted(summary.comparisons, key=lambda pair: (ranks[pair.a], ranks[pair.b]))
     ]
     columns = ["candidate", "against", "lead", "95% interval", "won / lost", "finding"]
-    text = "Each pair is compared on the same tasks, with a correction for the number of pairs."
+    text = (
+        "On the same tasks. The finding is corrected for the number of pairs; the interval isn't."
+    )
     return Section("Head to head", text, columns, rows)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from pytest_vlm.analysis import formal_problems
 from pytest_vlm.analysis.wording import listing
 from pytest_vlm.core.options import Options
 from pytest_vlm.records import CandidateEntry, Run
@@ -13,6 +14,7 @@ from pytest_vlm.report.section import Section
 from pytest_vlm.report.text import as_text, clip
 
 _LONGEST_VALUE = 200
+_FORMAL = "formal: a complete grid of one warm-up and three isolated repetitions, on pinned models"
 
 
 def models(run: Run) -> Section:
@@ -34,6 +36,7 @@ def environment(run: Run) -> Section:
     facts = {
         "started": manifest.created,
         "took": units.seconds(manifest.wall_seconds) if manifest.wall_seconds else "",
+        "protocol": "" if formal_problems(run) else _FORMAL,
         "options": _pairs({key: value for key, value in options.items() if value != usual[key]}),
         "task files": listing(files, 30),
         "machine": _pairs(manifest.environment.hardware),

@@ -9,8 +9,9 @@ from pytest_vlm.analysis.wording import count, listing
 from pytest_vlm.core.record import Outcome
 from pytest_vlm.report import units
 from pytest_vlm.report.section import Cell, Section, figure, tabulate
-from pytest_vlm.report.standing import ranked
+from pytest_vlm.report.standing import hints, ranked
 
+Columns = dict[str, Callable[[CandidateSummary], str]]
 OUTCOMES: dict[Outcome, str] = {
     "correct": "full marks",
     "partial": "part of the marks",
@@ -37,22 +38,28 @@ def tag_sizes(summary: Summary) -> dict[str, int]:
     return dict(sorted(sizes.items()))
 
 
-def outcomes(summary: Summary, title: str = "Scores and outcomes") -> Section:
+def scores(summary: Summary, title: str, with_outcomes: bool) -> Section:
+    columns: Columns = {
+        "score": lambda c: units.score(c.score),
+        "95% interval": lambda c: units.interval(c.score_ci),
+    }
+    columns |= _outcome_columns(summary) if with_outcomes else {"tasks": lambda c: f"{c.tasks:,}"}
+    return tabulate(title, "candidate", ranked(summary), columns)
+
+
+def outcomes(summary: Summary) -> Section:
+    return tabulate("Outcome counts", "candidate", ranked(summary), _outcome_columns(summary))
+
+
+def _outcome_columns(summary: Summary) -> Columns:
     def times(kind: Outcome, candidate: CandidateSummary) -> str:
         return f"{candidate.outcomes.get(kind, 0):,}"
 
-    return tabulate(
-        title,
-        "candidate",
-        ranked(summary),
-        {
-            "score": lambda c: units.score(c.score),
-            "95% interval": lambda c: units.interval(c.score_ci),
-            **{kind: partial(times, kind) for kind in outcomes_seen(summary)},
-            "not run": lambda c: units.some_or_absent(c.missing),
-            "cached": lambda c: units.some_or_absent(c.cached),
-        },
-    )
+    return {
+        **{kind: partial(times, kind) for kind in outcomes_seen(summary)},
+        "not run": lambda c: units.some_or_absent(c.missing),
+        "cached": lambda c: units.some_or_absent(c.cached),
+    }
 
 
 def by_tag(summary: Summary) -> Section:
@@ -107,12 +114,8 @@ def judge(summary: Summary) -> Section:
 
 def perturbations(summary: Summary) -> Section:
     candidates = ranked(summary)
-    blind = [
-        f"{name} answered {count(len(c.answered_blank), 'task')} right with the picture "
-        f"blanked: {listing(c.answered_blank, 5)}"
-        for name, c in candidates
-        if c.answered_blank
-    ]
+    blind = list(dict.fromkeys(key for _, c in candidates for key in c.answered_blank))
+    text = f"Answered right with the picture blanked: {listing(blind)}" if blind else ""
     return tabulate(
         "Loss on damaged media",
         "candidate",
@@ -125,7 +128,7 @@ def perturbations(summary: Summary) -> Section:
             "95% interval": lambda item: units.change_interval(item[1].loss_ci),
             "errors": lambda item: units.some_or_absent(item[1].errors),
         },
-        "\n\n".join(blind),
+        text,
     )
 
 
@@ -155,6 +158,11 @@ def review(summary: Summary) -> list[Section]:
         " ".join([f"A person gave {verdicts}.", *agreements]),
     )
     return [section]
+
+
+def advice(summary: Summary) -> list[Section]:
+    found = hints(summary)
+    return [Section("Worth a look", "\n\n".join(found))] if found else []
 
 
 def errors(summary: Summary) -> Section:

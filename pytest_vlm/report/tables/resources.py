@@ -3,7 +3,7 @@
 from functools import partial
 
 from pytest_vlm.analysis import CandidateSummary, Spend, Summary
-from pytest_vlm.analysis.wording import count
+from pytest_vlm.analysis.wording import count, listing
 from pytest_vlm.report import units
 from pytest_vlm.report.section import Cell, Section, tabulate
 from pytest_vlm.report.standing import cost_note, item_cost, percentile, ranked, timing
@@ -23,7 +23,7 @@ def brief(summary: Summary) -> Section:
     """What fits a terminal's line."""
     priced = any(c.cost_per_item is not None for c in summary.candidates.values())
     return tabulate(
-        "Latency and cost" if priced else "Latency",
+        "Latency and cost",
         "candidate",
         ranked(summary),
         {
@@ -35,7 +35,19 @@ def brief(summary: Summary) -> Section:
             "memory": lambda c: units.memory(c.peak_memory_mib),
             "cost/item": lambda c: item_cost(c) if priced else units.ABSENT,
         },
-        cost_note(summary),
+        " ".join([cost_note(summary), spend_sentence(summary), _untimed(summary)]).strip(),
+    )
+
+
+def _untimed(summary: Summary) -> str:
+    """Why a fast run has no latencies."""
+    candidates = ranked(summary)
+    names = [n for n, c in candidates if not c.latency_ms.count and (c.cached or c.kind == "local")]
+    if not any(summary.candidates[name].error_rate not in (None, 1) for name in names):
+        return ""
+    return (
+        f"No latency for {listing(names, 3)}, as batched or cached work isn't timed: "
+        "--vlm-time-sample=N adds true timings."
     )
 
 
@@ -59,8 +71,9 @@ def times(summary: Summary) -> Section:
             "retries": lambda c: units.some_or_absent(c.retries),
             "cached": lambda c: units.some_or_absent(c.cached),
             "items/s": lambda c: units.number(c.items_per_second),
-            "loading": lambda c: units.seconds(c.load_seconds),
+            "loading": lambda c: units.seconds(round(c.load_seconds or 0, 1) or None),
         },
+        _untimed(summary),
     )
 
 
