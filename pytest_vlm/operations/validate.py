@@ -40,7 +40,9 @@ def validate(project: Project, paths: Sequence[Path] = ()) -> Validation:
     files, problems = read_tasks(found, project.root, project.scorers, Path.cwd())
     tasks = [task for file in files for task in file.tasks]
     if not tasks and not problems:
-        places = ", ".join(path_label(p.absolute(), project.root) for p in paths or project.task_paths)
+        places = ", ".join(
+            path_label(p.absolute(), project.root) for p in paths or project.task_paths
+        )
         raise TaskError(f"no tasks in {places}: name a .jsonl task file, or run `pytest-vlm init`")
 
     notes = list(_passed_over(paths, found, project.root))

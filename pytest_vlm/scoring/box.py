@@ -42,7 +42,7 @@ class BoxScorer(Scorer):
         settings = settings_of(task, BoxSettings)
         found = first_distinct(boxes_in(reply.text))
         if len(found) != 1 or found[0] is None:
-            count = "more than one box" if found else "no box"
+            count = "more than one box" if found[1:] else "no whole box"
             return unparsed(f"The response holds {count}.", hint=_ASK)
         box = _stretched(found[0], *_pixels_per_unit(settings.scale, reply.frame))
         overlap = _iou(box, _expected(task))

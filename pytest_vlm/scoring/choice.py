@@ -15,18 +15,18 @@ from pytest_vlm.scoring.base import Scorer, expected_texts, unparsed
 from pytest_vlm.scoring.settings import Settings, settings_of
 from pytest_vlm.scoring.text import fold, joins, normalise, occurrences, quoted
 
-_ALONE = re.compile(r"[\W_]*+([A-Za-z])[\W_]*+")
+_ALONE = re.compile(r"[\W_]*+([A-Za-z])(?![+#])[\W_]*+")
 # Not the letters of I'm, T-shirt, U.S., N/A, 20 °C or C++.
 _LETTER = re.compile(
     r"(?<![A-Za-z0-9°\\])(?<![A-Za-z]['’])(?<![A-Za-z]{2}-)(?<!\b[A-Za-z]\.)(?<!N/)[A-Za-z]"
     r"(?![A-Za-z0-9+#]|['’-][A-Za-z]{2}|['’][smd]\b|\.[A-Za-z]\.|(?<=N)/A)"
 )
-_NEXT_WORD = re.compile(r"[ ]++[\"'“‘$]?(\w++)")
+_NEXT_WORD = re.compile(r"[ ]++[\"'“‘$]?([A-Za-z0-9]\w*+)")
 # What follows the letter A, and never the article.
 _AFTER_LETTER = frozenset(
     {"is", "was", "or", "and", "nor", "but", "because", "since", "as", "if", "vs", "seems"}
     | {"appears", "looks", "would", "should", "could", "might", "may", "must", "has", "does"}
-    | {"best", "fits", "matches", "shows", "describes", "correctly", "the"}
+    | {"best", "fits", "matches", "shows", "describes", "correctly", "the", "ist", "est", "es"}
 )
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[\W_]*$")
 _LABELLED = re.compile(r"(?:[(\[]|\b(?:option|choice|letter) )$", re.IGNORECASE)
@@ -83,7 +83,7 @@ def _right_letter(task: Task) -> str:
 
 def _chosen(text: str, options: dict[str, str]) -> set[str]:
     alone = _ALONE.fullmatch(text)
-    if alone and alone[1] in options and not text.endswith(("+", "#")):
+    if alone and alone[1] in options:
         return {alone[1]}
     whole = normalise(text)
     if same := {letter for letter, option in options.items() if option == whole}:

@@ -9,7 +9,8 @@ Box = tuple[float, float, float, float]
 _NUMBER = r"-?(?:\d{1,12}+(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d{1,2})?(?!\d)"
 _VALUE = rf"[\"']?({_NUMBER})(?:px)?[\"']?"
 _GAP = r"(?:\s*+[,;]\s*+|\s++)"
-_LIST = re.compile(rf"[\[(]\s*+{_GAP.join([_VALUE] * 4)}\s*+[\])]")
+_FOUR = _GAP.join([_VALUE] * 4)
+_LIST = re.compile(rf"[\[(]\s*+{_FOUR}\s*+[\])]")
 _POINT = re.compile(
     rf"[\[(]\s*+{_VALUE}{_GAP}{_VALUE}\s*+[\])]"
     rf"|\bx[\"']?\s*+[:=]\s*+{_VALUE}{_GAP}[\"']?y[\"']?\s*+[:=]\s*+{_VALUE}"
@@ -24,8 +25,8 @@ _NAMED = re.compile(
     rf"(?<![\w-])([xy]_?(?:[12]|min|max)|left|top|right|bottom)[\"'*]*+\s*+[:=]\**+\s*+{_VALUE}",
     re.IGNORECASE,
 )
-_BARE = re.compile(rf"(?<![\w.])({_NUMBER})")
-_EXTENT = re.compile(r"\b(?:width|height|w|h)[\"']?\s*+[:=]", re.IGNORECASE)
+_BARE = re.compile(rf"(?<![\w.,\[(-])(?<![\d,;\[(] ){_FOUR}(?![\w]|{_GAP}-?\.?\d)")
+_CUT_OFF = re.compile(r"\[\s*+-?\d[\d\s.,-]*+\Z")
 
 
 def boxes_in(text: str) -> Iterator[Box | None]:
@@ -47,11 +48,10 @@ def boxes_in(text: str) -> Iterator[Box | None]:
         if len(sides) == 4 or others:
             others += 1
             yield _box([sides[side] for side in range(4)]) if len(sides) == 4 else None
-    if not lists and not others and not _EXTENT.search(text):
-        bare = [match[1] for match in islice(_BARE.finditer(text), 5)]
-        unclosed = text.count("[") + text.count("(") > text.count("]") + text.count(")")
-        if len(bare) == 4 and not unclosed:
-            yield _box(bare)
+    if not lists and not others:
+        yield from (_box(match.groups()) for match in _BARE.finditer(text))
+    if _CUT_OFF.search(text[-200:]):
+        yield None
 
 
 def _box(numbers: list[str] | tuple[str, ...]) -> Box:

@@ -12,6 +12,7 @@ from pytest_vlm.scoring.text import joins, without_emphasis
 Reading = Decimal | str
 """A number, or the digits that make none: 1,5 or 3/4 or 1.2.3."""
 
+_MINUS = re.compile(r"(?:−|\b[Mm]inus|\b[Nn]egative) (?=[\d$])")
 _SUPERSCRIPTS = re.compile("[⁺⁻]?[⁰¹²³⁴-⁹]+")
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|RM|Rs\.?|Rp)"
 _NUMBER = re.compile(
@@ -76,7 +77,7 @@ def in_words(text: str) -> Iterator[Reading]:
 
 
 def _plain(text: str) -> str:
-    text = without_latex(without_emphasis(text))
+    text = _MINUS.sub("-", without_latex(without_emphasis(text)))
     if text.isascii():
         return text
     text = _SUPERSCRIPTS.sub(r"^\g<0>", text)  # or NFKC would make 52 of 5²

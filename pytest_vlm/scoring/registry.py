@@ -18,7 +18,14 @@ from pytest_vlm.scoring.base import Scorer
 from pytest_vlm.scoring.text import abridged, normalise
 
 _OUTCOMES = get_args(Outcome)
-_TYPE_BY_SETTING = {"schema": "json", "rules": "json", "pattern": "regex", "groups": "attributes"}
+TYPE_BY_SETTING = {
+    **dict.fromkeys(["schema", "rules", "unordered"], "json"),
+    **dict.fromkeys(["abs_tol", "rel_tol", "decimal", "strict"], "numeric"),
+    **dict.fromkeys(["iou", "scale"], "box"),
+    "pattern": "regex",
+    "groups": "attributes",
+    "focus": "description",
+}
 _TRUNCATED = "The token limit cut the response off: raise --vlm-max-tokens."
 
 
@@ -27,9 +34,11 @@ class Scorers:
         from pytest_vlm.scoring.builtin import SHIPPED
 
         # The hook gives the latest plugin's first. The shipped ones lose wherever they stand.
-        found = sorted(hooks.pytest_vlm_scorers()[::-1], key=lambda each: each is not SHIPPED)
+        found = sorted(hooks.pytest_vlm_scorers(), key=lambda each: each is SHIPPED)
         self._by_type = {
-            name: _as_scorer(name, scorer) for each in found for name, scorer in each.items()
+            name: _as_scorer(name, scorer)
+            for each in reversed(found)
+            for name, scorer in each.items()
         }
 
     @property
@@ -79,7 +88,7 @@ class Scorers:
         if refused:
             reason = "The server refused to answer."
             return Score(0.0, "refused", {**scorer.unanswered(task), "reason": reason})
-        text = strip_reasoning(reply.text)
+        text = strip_reasoning(reply.text).encode(errors="replace").decode()  # no half characters
         if not text:
             reasoned = reply.text.strip() or reply.reasoning
             reason = "There is reasoning but no answer." if reasoned else "The response is empty."
@@ -120,8 +129,8 @@ def _inferred_type(task: Task) -> str:
     if task.options:
         return "choice"
     for setting in task.scoring:
-        if setting in _TYPE_BY_SETTING:
-            return _TYPE_BY_SETTING[setting]
+        if setting in TYPE_BY_SETTING:
+            return TYPE_BY_SETTING[setting]
     if isinstance(expected, int | float) and not isinstance(expected, bool):
         return "numeric"
     rows = expected if isinstance(expected, list | tuple) else [expected]

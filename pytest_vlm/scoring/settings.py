@@ -1,10 +1,11 @@
 """Typed fields out of what a user wrote, with errors that say how to mend it."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Struct
@@ -13,6 +14,7 @@ from pytest_vlm.core.errors import TaskError, suggest
 from pytest_vlm.core.exchange import Frame
 from pytest_vlm.core.task import Task
 from pytest_vlm.scoring.base import Scorer, expected_texts
+from pytest_vlm.scoring.text import quoted
 
 S = TypeVar("S", bound=Struct)
 
@@ -25,7 +27,6 @@ _KINDS = {
     "object": "an object",
     "null": "null",
 }
-_suggest = lru_cache(maxsize=256)(suggest)
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -50,29 +51,41 @@ def settings_of(task: Task, shape: type[S]) -> S:
     return convert(task.scoring, shape, f"{task.scoring['type']} setting")
 
 
-def convert(fields: Mapping[str, Any], shape: type[S], noun: str) -> S:
+def convert(
+    fields: Mapping[str, Any], shape: type[S], noun: str, remedy: Callable[[str], str] | None = None
+) -> S:
+    """`remedy` says what to do about an unknown name, in place of the nearest known one."""
     try:
         return msgspec.convert(fields, shape)
     except msgspec.ValidationError as error:
-        problems = unknown_names(fields, shape, noun) or [_reworded(str(error), noun)]
-        raise TaskError(*problems) from None
+        known = shape.__struct_fields__
+        problems = [
+            f"unknown {noun} {quoted(name)}: {remedy(name) if remedy else _nearest(name, known)}"
+            for name in map(str, fields)
+            if name not in known
+        ]
+        raise TaskError(*problems or [_reworded(str(error), shape, noun)]) from None
 
 
-def unknown_names(names: Iterable[str], shape: type[Struct], noun: str) -> list[str]:
-    known = shape.__struct_fields__
-    return [
-        f"unknown {noun} {name!r}: {_suggest(str(name), known)}"
-        for name in names
-        if name not in known
-    ]
+@lru_cache(maxsize=256)
+def _nearest(name: str, known: tuple[str, ...]) -> str:
+    return (
+        "remove it, as this scorer has no settings" if known == ("type",) else suggest(name, known)
+    )
 
 
-def _reworded(message: str, noun: str) -> str:
-    what, _, path = message.partition(" - at `$.")
-    if missing := re.fullmatch(r"Object missing required field (`.+`)", what):
-        return f"the {noun} {missing[1]} is missing: add it"
+def _reworded(message: str, shape: type[Struct], noun: str) -> str:
+    what, _, path = message.removesuffix("`").partition(" - at `$.")
+    if missing := re.fullmatch(r"Object missing required field `(.+)", what):
+        return f"the {noun} `{missing[1]}` is missing: add it"
+    if what.startswith("Invalid enum"):
+        kind = get_type_hints(shape)[path]
+        literals = (part for part in (kind, *get_args(kind)) if get_origin(part) is Literal)
+        what = f"must be {' or '.join(map(json.dumps, get_args(next(literals))))}"
+    elif " of length >= 1" in what or " matching regex" in what:
+        what = "must not be empty"
     what = re.sub(r"`([a-z| ]+)`", _kinds, what).replace("Expected", "must be")
-    return f"the {noun} `{path} {what.replace(', got', ', not')}" if path else what
+    return f"the {noun} `{path}` {what.replace(', got', ', not')}" if path else what
 
 
 def _kinds(match: re.Match[str]) -> str:

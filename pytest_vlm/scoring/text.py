@@ -58,7 +58,7 @@ def joins(character: str) -> bool:
 
 
 def occurrences(phrase: str, text: str) -> Iterator[int]:
-    """Where the phrase stands as whole words. 5 doesn't stand in 1.5 or in -5."""
+    """Where the phrase stands as whole words. 5 doesn't stand in 1.5 or -5, nor C in C++."""
     start = text.find(phrase)
     while start >= 0:
         end = start + len(phrase)
@@ -67,6 +67,7 @@ def occurrences(phrase: str, text: str) -> Iterator[int]:
         if not (
             cuts_before
             or cuts_after
+            or text.startswith("++", end)
             or _INSIDE_NUMBER.match(text, start)
             or (phrase[-1].isdigit() and _INSIDE_NUMBER.match(text, end))
         ):

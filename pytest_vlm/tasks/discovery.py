@@ -43,27 +43,28 @@ def jsonl_files(folder: Path) -> Iterator[Path]:
 def is_task_file(path: Path) -> bool:
     """False only for a file that is plainly something else, such as recorded answers or a log.
 
-    One line like a task is enough, even a misspelt one, and so is a file in which no line can be
-    read: those must come to the loader and be reported.
+    One line like a task is enough, even a misspelt or broken one: it must come to the loader and
+    be reported.
     """
-    something_else = False
+    answers = others = broken = 0
     try:
         for _, line in islice(read_objects(path), _SAMPLED_LINES):
-            if isinstance(line, dict):
-                if _like_a_task(line):
-                    return True
-                something_else = True
+            if isinstance(line, str):
+                broken += 1
+            elif is_recorded_answer(line):
+                answers += 1
+            elif any(map(_like_a_task_field, line)):
+                return True
+            else:
+                others += 1
     except OSError:
         return True
-    return not something_else
+    # A line that can't be read may be a task, unless it is the end of an interrupted recording.
+    return not answers and (broken > 0 or not others)
 
 
 def is_recorded_answer(line: Mapping[str, Any]) -> bool:
     return "task_id" in line and ("response" in line or "response_text" in line)
-
-
-def _like_a_task(line: Mapping[str, Any]) -> bool:
-    return not is_recorded_answer(line) and any(map(_like_a_task_field, line))
 
 
 @lru_cache(maxsize=1024)

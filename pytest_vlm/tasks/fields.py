@@ -1,7 +1,12 @@
 """The fields of a task line, as they are written."""
 
 import hashlib
+import json
+import re
 from collections.abc import Mapping
+from decimal import Decimal
+from functools import lru_cache
+from numbers import Integral, Real
 from pathlib import PurePath
 from string import ascii_uppercase
 from typing import Annotated, Any
@@ -10,9 +15,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pytest_vlm.core.candidate import Positive
-from pytest_vlm.core.errors import TaskError
+from pytest_vlm.core.errors import TaskError, suggest
 from pytest_vlm.scoring.base import as_text
-from pytest_vlm.scoring.settings import convert, unknown_names
+from pytest_vlm.scoring.registry import TYPE_BY_SETTING
+from pytest_vlm.scoring.settings import convert
 from pytest_vlm.tasks.oml import from_oml
 
 Scalar = str | int | float | bool
@@ -28,7 +34,7 @@ _OUR_NAMES = {
     "category": "tags",
     "name": "id",
 }
-_SCORING_SETTINGS = ("schema", "rules", "abs_tol", "rel_tol", "pattern", "groups", "iou", "scale")
+_LABEL = re.compile(r"\(?([A-Z])[.):]\s+(.+)", re.DOTALL)
 
 
 class Fields(Struct, frozen=True, forbid_unknown_fields=True):
@@ -53,12 +59,19 @@ class Fields(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def option_texts(self) -> tuple[str, ...]:
-        options = self.options or []
+        options = self.options
+        if not options:
+            return ()
         if isinstance(options, dict):
             if not ascii_uppercase.startswith("".join(options).upper()):
                 raise TaskError("`options` are lettered A, B, C in order: give them as a list")
             options = list(options.values())
-        return tuple(map(as_text, options))
+        texts = tuple(map(as_text, options))
+        # Options that come as "A. cat", "B. dog" must not be lettered twice.
+        labels = [label for label in map(_LABEL.fullmatch, texts) if label]
+        if [label[1] for label in labels] == list(ascii_uppercase[: len(texts)]):
+            return tuple(label[2] for label in labels)
+        return texts
 
     @property
     def task_id(self) -> str:
@@ -70,29 +83,19 @@ class Fields(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_fields(line: Mapping[str, Any]) -> Fields:
-    try:
-        return msgspec.convert(line, Fields)
-    except msgspec.ValidationError:
-        if problems := unknown_fields(line):
-            raise TaskError(*problems) from None
-        return convert(line, Fields, "field")
+    return convert(line, Fields, "field", _remedy)
 
 
-def unknown_fields(line: Mapping[str, Any]) -> list[str]:
-    problems = []
-    for name in line:
-        if ours := _OUR_NAMES.get(str(name).lower()):
-            problems.append(f"unknown field {name!r}: did you mean '{ours}'?")
-        elif name in _SCORING_SETTINGS:
-            problems.append(f"unknown field {name!r}: move it inside `scoring`")
-        else:
-            problems += unknown_names([name], Fields, "field")
-    return [
-        problem.partition("use one of")[0] + "move it inside `metadata`, or remove it"
-        if "use one of" in problem
-        else problem
-        for problem in problems
-    ]
+@lru_cache(maxsize=256)
+def _remedy(name: str) -> str:
+    if ours := _OUR_NAMES.get(name.lower()):
+        return f"did you mean '{ours}'?"
+    if name.lower() in ("tasks", "data", "items", "questions", "samples"):
+        return "write each task as one {...} on a line of its own, with nothing around them"
+    if name in TYPE_BY_SETTING:
+        return "move it inside `scoring`"
+    hint = suggest(name, [*Fields.__struct_fields__, "defaults"])
+    return hint if hint.endswith("?") else f"move it inside `metadata`, or {hint}"
 
 
 def with_defaults(line: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,16 +112,18 @@ def with_defaults(line: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[
 def as_json(line: Mapping[str, Any]) -> dict[str, Any]:
     """A line that was made in Python, as it would be read from a file."""
     try:
-        plain: dict[str, Any] = msgspec.json.decode(_ENCODER.encode(dict(line)))
+        text = json.dumps(dict(line), allow_nan=False, default=_json_value)
+        plain: dict[str, Any] = msgspec.json.decode(text)
     except (TypeError, ValueError, RecursionError) as error:
         raise TaskError(f"a task is a dict of JSON values and paths: {error}") from None
     return plain
 
 
-def _path_as_text(value: object) -> str:
+def _json_value(value: object) -> str | float:
     if isinstance(value, PurePath):
         return value.as_posix()
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real | Decimal):
+        return float(value)
     raise TypeError(f"{type(value).__name__} is neither")
-
-
-_ENCODER = msgspec.json.Encoder(enc_hook=_path_as_text, decimal_format="number")

@@ -51,7 +51,7 @@ def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any] | str]]:
                 continue
             result = _ARRAY if first and text.startswith("[") else _decoded(text)
             yield number, result
-            if result in (_NOT_UTF8, _ARRAY, _SPREAD):
+            if result in (_NOT_UTF8, _ARRAY) or (result == _SPREAD and (first or text == "{")):
                 return
             first = False
 
@@ -75,7 +75,7 @@ def _decoded(text: str) -> dict[str, Any] | str:
 def _why_not_json(text: str, error: str) -> str:
     if "\0" in text:
         return _NOT_UTF8
-    if text == "{":
+    if text[0] == "{" and text[-1] in "{[," and not text.endswith("},"):
         return _SPREAD
     if "escape" in error:
         return r"not valid JSON: write a backslash as \\, and paths with /"
@@ -84,9 +84,7 @@ def _why_not_json(text: str, error: str) -> str:
         if re.search(pattern, outside):
             return f"not valid JSON: {remedy}"
     if "truncated" in error:
-        return (
-            f"the line ends before its JSON does: close its quotes and brackets, and {_ONE_A_LINE}"
-        )
+        return f"the line ends too soon: close its quotes and brackets, and {_ONE_A_LINE}"
     place = re.search(r"\(byte (\d+)\)", error)
     at = len(text.encode()[: int(place[1])].decode(errors="ignore")) if place else 0
     what = re.sub(r"^JSON is malformed: | \(byte \d+\)| - at .*", "", error)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,11 @@ class LineParser:
         """Raises TaskError with all that is wrong with the line."""
         if is_recorded_answer(line):
             raise TaskError("this is a recorded answer, not a task: use it as a `replay:` backend")
-        fields = read_fields(with_defaults(line, self._defaults))
+        merged = with_defaults(line, self._defaults)
+        try:
+            fields = read_fields(merged)
+        except TaskError as error:
+            raise TaskError(*error.problems, *self._other_problems(merged, number)) from None
         problems: list[str] = []
         if not (fields.prompt or "").strip():
             problems.append("the task has no `prompt`: add the question to ask")
@@ -90,6 +95,16 @@ class LineParser:
         if problems:
             raise TaskError(*problems)
         return task
+
+    def _other_problems(self, line: Mapping[str, Any], number: int) -> list[str]:
+        """What can still be checked on a line that has a bad field."""
+        problems: list[str] = []
+        with suppress(TaskError):
+            fields = read_fields({name: line.get(name) for name in ("id", "media")})
+            if fields.id is not None:
+                self._id(fields, number, problems)
+            self._media(fields, problems)
+        return problems
 
     def _id(self, fields: Fields, number: int, problems: list[str]) -> str:
         task_id = fields.task_id

@@ -3,21 +3,21 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, NoReturn
 
 from pytest_vlm.scoring.nesting import MAX_DEPTH, too_deep
 from pytest_vlm.scoring.structured.values import identity
 from pytest_vlm.scoring.text import quoted
 
-# A bracket that starts JSON, or a try at it. Those of [a link] and {a placeholder} don't.
+# A bracket that starts JSON, or a try at it. Those of [a link], {a name} and [0, 1) don't.
 _OPENS = re.compile(
     r"""\{\s*+(?:["'“{\[}/#]|\w++\s*+:|\.\.\.|\Z)"""
-    r"""|\[\s*+(?:["'“{\[\]/]|-?\d|(?:true|false|null)\b|\.\.\.|\Z)"""
+    r"""|\[\s*+(?:["'“{\[\]/]|-?\d(?![\d., ]{0,30}\))|(?:true|false|null)\b|\.\.\.|\Z)"""
 )
 _TOKENS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]', re.DOTALL)
 _FENCED = re.compile(r"```(?:json\b|[a-z]*+[ \r]*+\n)?([^`]*+)```", re.IGNORECASE)
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\ud800-\udfff]")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _MEMBER_AFTER = re.compile(r'\s*+,\s*+"[^"\n]*+"\s*+:')
 _MEMBER_BEFORE = re.compile(r'"[^"\n]*"\s*:\s*$')
 
@@ -31,24 +31,30 @@ def extract(text: str) -> Any:
         return _parsed(text)
     except NoValue:
         pass
-    spans = dict.fromkeys(_spans(text))
-    # Beside an object, a list in prose such as [1] or [0, 100) is part of the prose.
+    spans = list(dict.fromkeys(_spans(text)))
+    # Beside an object, a list such as the citation [1] is part of the prose.
     objects = [span for span in spans if "{" in span]
-    candidates = objects or list(spans) or [block[1] for block in _FENCED.finditer(text)]
-    if not candidates:
-        raise NoValue("The response holds no JSON.")
-    first = _parsed(candidates[0])
-    same = identity(first) if len(candidates) > 1 else None
-    if any(identity(_parsed(other)) != same for other in candidates[1:]):
-        raise NoValue("The response holds more than one JSON value.")
-    return first
+    candidates = objects or spans or [block[1] for block in _FENCED.finditer(text)]
+    values: dict[Hashable, Any] = {}
+    fault = NoValue("The response holds no JSON.")
+    for candidate in candidates:
+        try:
+            value = _parsed(candidate)
+            values.setdefault(identity(value) if candidates[1:2] else None, value)
+        except NoValue as error:
+            fault = error  # beside a value, it is prose: {"total": <number>}
+        if len(values) > 1:
+            raise NoValue("The response holds more than one JSON value.")
+    if not values:
+        raise fault
+    return next(iter(values.values()))
 
 
 def _spans(text: str) -> Iterator[str]:
-    """Each outermost bracketed stretch. One that never closes takes the rest of the text."""
-    end = 0
+    """Each outermost bracketed stretch."""
+    end, previous = 0, ""
     while opening := _OPENS.search(text, end):
-        start, end, depth = opening.start(), len(text), 0
+        start, depth = opening.start(), 0
         for token in _TOKENS.finditer(text, start):
             depth += (token[0] in "{[") - (token[0] in "}]")
             if depth > MAX_DEPTH:
@@ -56,9 +62,13 @@ def _spans(text: str) -> Iterator[str]:
             if not depth:
                 end = token.end()
                 break
+        else:
+            if previous.startswith(text[start:]):
+                return  # a model that repeats its answer until it is cut off
+            raise NoValue("The JSON is never closed.")
         if _MEMBER_AFTER.match(text, end) or _is_member(text, start):
             raise NoValue("The JSON is not valid: it has fields outside its braces.")
-        yield text[start:end]
+        yield (previous := text[start:end])
 
 
 def _is_member(text: str, start: int) -> bool:
