@@ -1,5 +1,6 @@
 """Tasks, a server, and each tool run against them as a whole process in an empty folder."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -24,7 +25,7 @@ PEERS = HERE.parent / ".venv-peers"
 INSPECT = "inspect-ai==0.3.299"
 INSPECT_TUNED = ("--no-log-images", "--no-log-realtime", "--display", "none")
 # Development installs bring plugins that a user's doesn't, and their start-up isn't ours.
-ONLY_OUR_PLUGIN = ("-p", "pytest_vlm.plugin"), {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+ONLY_OUR_PLUGIN = ("-p", "vlm"), {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
 @dataclass
@@ -82,6 +83,7 @@ class Rig:
 
 @contextmanager
 def rig(count: int) -> Iterator[Rig]:
+    compileall.compile_dir(HERE.parent / "pytest_vlm", quiet=1)  # as pip has done for the peers
     with TemporaryDirectory() as name:
         folder, port = Path(name), free_port()
         (folder / "pytest.ini").touch()

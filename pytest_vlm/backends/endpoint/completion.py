@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from pytest_vlm.backends.endpoint.arrival import last_arrival
 from pytest_vlm.backends.endpoint.failures import Rejection
 from pytest_vlm.backends.endpoint.loose import amount, count, dig, items
 from pytest_vlm.core.exchange import Reply, Stopwatch
@@ -83,17 +84,21 @@ class Completion:
         refusal = _text(dig(delta, "refusal"))
         text = _text(content) + refusal
         self._refused |= bool(refusal)
+        watch = self.watch
+        now_ms = (last_arrival(after=watch.started) - watch.started) * 1000
         if reasoning:
-            self.watch.reasoning()
             self._reasoning.append(reasoning)
         if text:
-            self.watch.text(text)
             self._text.append(text)
-            self._arrivals.append(self.watch.elapsed_ms())
+            self._arrivals.append(now_ms)
+            watch.answer_ttft_ms = self._arrivals[0]
+            watch.text(text)
         if ending := _text(choice.get("finish_reason")):
             self.finish_reason = ending
-        if reasoning or text or (ending and self.watch.latency_ms is None):
-            self.watch.stop()
+        if reasoning or text or (ending and watch.latency_ms is None):
+            watch.latency_ms = now_ms
+        if (reasoning or text) and watch.ttft_ms is None:
+            watch.ttft_ms = now_ms
         if choice.get("error"):
             self.rejection = Rejection.read(msgspec.json.encode(choice))
         elif ending in ABNORMAL_ENDINGS and not self.rejection:

@@ -12,6 +12,7 @@ import aiohttp
 import msgspec
 
 from pytest_vlm.backends.endpoint.address import Address
+from pytest_vlm.backends.endpoint.arrival import StampingConnector
 from pytest_vlm.backends.endpoint.completion import Completion
 from pytest_vlm.backends.endpoint.credentials import Credentials
 from pytest_vlm.backends.endpoint.events import EventReader
@@ -32,7 +33,7 @@ class Connection:
         """`patience` is how long the server may take over a page that needs no model."""
         self.address, self.credentials, self.patience = address, credentials, patience
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS),
+            connector=StampingConnector(limit=0, keepalive_timeout=IDLE_SECONDS),
             headers={"user-agent": "pytest-vlm"} | credentials.headers,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),

@@ -33,7 +33,7 @@ def run(pytester, monkeypatch):
             value = backend.format(url=server.url)
             pytester.makefile(".toml", vlm=f'[candidates.it]\nbackend = "{value}"\n{settings}')
             result = pytester.runpytest_subprocess(
-                *("-p", "pytest_vlm.plugin", "-W", "error", "tasks.jsonl", "--vlm-out=run"),
+                *("-p", "vlm", "-W", "error", "tasks.jsonl", "--vlm-out=run"),
                 *("--vlm-config=vlm.toml", "--vlm-backend=it", *options),
             )
         folder = pytester.path / "run"

@@ -1,17 +1,31 @@
 """Each shape that a server's answer takes."""
 
+import asyncio
 import json
+import sys
+import time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pytest_vlm.backends.base import Needs
 from pytest_vlm.backends.endpoint import connection
 from pytest_vlm.backends.endpoint.completion import Completion
 from pytest_vlm.backends.endpoint.events import EventReader
 from pytest_vlm.core.exchange import Stopwatch
-from tests.backends.endpoint.asking import ask
-from tests.scripted_server import CUT, DONE, Response, answer, chunk, stream, usage, whole
+from tests.backends.endpoint.asking import QUESTION, ask, backend_for
+from tests.scripted_server import (
+    CUT,
+    DONE,
+    Response,
+    ScriptedServer,
+    answer,
+    chunk,
+    stream,
+    usage,
+    whole,
+)
 
 ROLE = chunk("", role="assistant")
 TEXT = (chunk("a "), chunk("café"))
@@ -99,6 +113,20 @@ def test_ttft_waits_for_text_and_latency_ends_with_it():
     watch = asked.watch
     assert 100 <= watch.ttft_ms == watch.answer_ttft_ms < watch.latency_ms
     assert 200 <= watch.latency_ms <= watch.elapsed_ms() - 100
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says when a packet came")
+def test_a_busy_event_loop_is_not_in_the_timing():
+    async def check(backend):
+        await backend.open(Needs())
+        watch = Stopwatch(on_text=lambda text: text == "busy" and time.sleep(0.5))
+        await backend.generate(QUESTION, watch)
+        await backend.close()
+        return watch
+
+    with ScriptedServer(stream(0.05, chunk("busy"), 0.15, chunk("ok", "stop"))) as server:
+        watch = asyncio.run(check(backend_for(server.backend)))
+    assert 200 <= watch.latency_ms < watch.ttft_ms + 500
 
 
 @pytest.mark.parametrize(
