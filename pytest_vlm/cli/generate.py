@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-from pytest_vlm.tasks.generator import generate
-
 
 def command(
     seed: Annotated[
@@ -19,6 +17,8 @@ def command(
     ] = False,
 ) -> None:
     """Draw a fresh copy of the shipped benchmark, which no model can have seen."""
+    from pytest_vlm.tasks.generator import generate
+
     seed = SystemRandom().randrange(1, 10**9) if seed is None else seed
     folder = out or Path(f"tasks-seed-{seed}")
     count = generate(seed, folder, overwrite)

@@ -9,7 +9,8 @@ import pytest
 from pytest_vlm.cli import main
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.exchange import Frame, Reply
-from pytest_vlm.tasks.generator import FAMILIES, SHIPPED_SEED, TAGS, generate
+from pytest_vlm.core.shipped_tags import FAMILIES, TAGS
+from pytest_vlm.tasks.generator import SHIPPED_SEED, generate
 from pytest_vlm.tasks.generator.bundle import Bundle
 from pytest_vlm.tasks.generator.dealer import Dealer
 from pytest_vlm.tasks.generator.families import boxes, comparison, counting, spatial

@@ -54,7 +54,8 @@ def signs(dealer: Dealer, level: Level, labels: list[str]) -> Scene:
 
 def note(dealer: Dealer, level: Level, font: str, size: int, lines: int) -> Scene:
     parts = (ADJECTIVES, NOUNS, VERBS, ("the", "every", "one"), NOUNS)
-    rows = [" ".join(dealer.deal(words) for words in parts).capitalize() for _ in range(lines)]
+    sentences = [[dealer.deal(words) for words in parts] for _ in range(lines)]
+    rows = [" ".join(words).capitalize() + "." for words in sentences]
     canvas = Canvas(*SIZE)
     for row, (_, y) in zip(rows, grid((0, 280), 1, lines), strict=True):
         canvas.text((30, 52 + y), row, size, font)
@@ -62,8 +63,8 @@ def note(dealer: Dealer, level: Level, font: str, size: int, lines: int) -> Scen
     questions = [
         text("all", "Transcribe all the text, line by line.", "\n".join(rows), "cer"),
         text("second-line", "What does the second line say?", rows[1], "cer"),
-        word("first-word", "What is the first word of the first line?", rows[0].split()[0]),
-        word("last-word", "What is the last word of the last line?", rows[-1].split()[-1]),
+        word("first-word", "What is the first word of the first line?", sentences[0][0]),
+        word("last-word", "What is the last word of the last line?", sentences[-1][-1]),
     ]
     file = jpeg(photographed(page, dealer)) if level == "hard" else png(page)
     return Scene("note", level, [file], questions)
