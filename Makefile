@@ -7,7 +7,8 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[local,studio,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[local,studio,parquet,dev]"
+	$(BIN)/python -m compileall -q pytest_vlm
 	touch $@
 
 demo: install

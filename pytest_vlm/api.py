@@ -1,5 +1,6 @@
 """Runs from Python, on the same engine as pytest's. They work in a notebook too."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -99,6 +100,8 @@ def run(
         session.end("it was interrupted", interrupted=True)
         _say(f"To go on, repeat the call with out={str(session.path)!r}, resume=True")
         raise
+    finally:
+        gc.unfreeze()  # the engine froze it, and this process lives on
     ended = session.end()
     media = not setup.options.no_media
     written = write_report(ended.run, ended.summary, project.hooks, media=media) if report else []

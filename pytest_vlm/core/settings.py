@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_type_hints
 
 import msgspec
 from msgspec import Struct
@@ -66,7 +66,9 @@ def checked(fields: Mapping[str, Any], kind: type[S], place: Callable[[str], str
         raise UsageError(f"{place(unknown[1])}: {what}")
     if not name:
         raise UsageError(f"{place('')}: {what.removeprefix('Object ')}: add it")
-    what = what.replace("Invalid enum value", "no such choice as").replace(" | null", "")
+    what = what.replace(" | null", "")
+    if what.startswith("Invalid enum value"):
+        what = f"use one of: {', '.join(get_args(get_type_hints(kind)[name]))}"
     raise UsageError(
         f"{place(name)}: `{name}` can't be {fields[name]!r}: {what[0].lower()}{what[1:]}"
     )

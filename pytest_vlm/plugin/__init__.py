@@ -16,8 +16,18 @@ from pytest_vlm.core.shipped_tags import TAGS
 from pytest_vlm.plugin import options
 
 if TYPE_CHECKING:
+    from types import ModuleType
+
     from pytest_vlm.plugin.fixture import Vlm
     from pytest_vlm.plugin.front import Front
+
+
+def _activation() -> ModuleType:
+    from pytest_vlm.plugin.startup import building_up
+
+    with building_up():
+        from pytest_vlm.plugin import activation
+    return activation
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -34,9 +44,7 @@ def pytest_load_initial_conftests(
 ) -> Generator[None]:
     given = early_config.known_args_namespace
     if given.vlm_backend and not given.file_or_dir:
-        from pytest_vlm.plugin.activation import paths_with_conftests
-
-        given.file_or_dir = paths_with_conftests(early_config)
+        given.file_or_dir = _activation().paths_with_conftests(early_config)
     yield
     options.refuse_misspelt(parser, args)
 
@@ -47,9 +55,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.option.help:
         return
     if config.option.vlm_backend:
-        from pytest_vlm.plugin.activation import activate
-
-        activate(config)
+        _activation().activate(config)
     else:
         options.refuse_without_backend(config)
 
@@ -58,9 +64,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_xdist_auto_num_workers(config: pytest.Config) -> Generator[None, int, int]:
     workers = yield
     if config.option.vlm_backend:
-        from pytest_vlm.plugin.activation import workers_that_fit
-
-        return workers_that_fit(config, workers)
+        workers = _activation().workers_that_fit(config, workers)
     return workers
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_vlm.core.errors import TaskError
 from pytest_vlm.core.settings import load_settings
-from pytest_vlm.plugin import options
+from pytest_vlm.plugin import options, startup
 from pytest_vlm.plugin.collection import BadTasks, Collection, chosen_task_files
 from pytest_vlm.plugin.console import Console
 from pytest_vlm.plugin.controller import Controller, usage_errors
@@ -16,7 +16,9 @@ from pytest_vlm.running.project import find_root
 from pytest_vlm.tasks import load_tasks
 
 
+@startup.building_up()
 def activate(config: pytest.Config) -> None:
+    config.pluginmanager.register(startup)
     given = options.given(config)
     candidates, report = given.pop("backend"), given.pop("report", False)
     given.pop("config", None)
@@ -30,11 +32,11 @@ def activate(config: pytest.Config) -> None:
             if link := getattr(config, "workerinput", {}).get("vlm"):
                 from pytest_vlm.plugin.worker import Worker
 
-                worker = Worker(link)
+                worker = Worker(link, config)
                 setup = Setup.make(
                     project, candidates, given, worker.say, cache_folder, **worker.place
                 )
-                worker.serve(config, _collection(config, setup))
+                worker.serve(_collection(config, setup))
                 return
             console = Console(config)
             setup = Setup.make(project, candidates, given, console.say, cache_folder)
@@ -54,10 +56,10 @@ def workers_that_fit(config: pytest.Config, workers: int) -> int:
     with usage_errors():
         project = _open_project(config)
         for candidate in project.candidates(config.option.vlm_backend):
-            if project.backend(candidate).kind == "local":
+            if (backend := project.backend(candidate)).kind == "local":
                 from pytest_vlm.backends.local import copies_that_fit
 
-                workers = min(workers, max(1, copies_that_fit(candidate)))
+                workers = min(workers, max(1, copies_that_fit(candidate, backend.context.root)))
     return workers
 
 

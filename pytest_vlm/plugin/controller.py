@@ -39,6 +39,7 @@ class Controller:
         self.jobs: dict[str, Job] = {}
         """By node id."""
         self._config, self._collection, self._report = config, collection, report
+        self._arguments = [str(argument) for argument in config.invocation_params.args]
         self._front = Front(console.refresh)
         self._finished: Finished | None = None
         config.pluginmanager.register(self._front, "vlm-front")
@@ -53,7 +54,7 @@ class Controller:
         if self._config.pluginmanager.has_plugin("dsession"):
             from pytest_vlm.plugin.distribution import Distribution
 
-            self._config.pluginmanager.register(Distribution(self, self._collection))
+            self._config.pluginmanager.register(Distribution(self._config, self, self._collection))
 
     def begin(self, plan: Plan, node_ids: Sequence[str], uses_fixture: bool, tests: int) -> None:
         """`node_ids` are those of the plan's jobs, out of so many `tests`."""
@@ -125,7 +126,7 @@ class Controller:
             self._finished = finished = self.session.end(stopped, interrupted)
             self.console.end()
             hooks, disk_full = self.session.setup.project.hooks, self.session.ledger.write_failed
-            results = Results(self._config, finished, self.jobs)
+            results = Results(self._config, finished, self.jobs, self._arguments)
             self._config.pluginmanager.register(results)
             report_gates(session, finished.summary.gates)
             if not (interrupted or disk_full):

@@ -16,7 +16,10 @@ from pytest_vlm.running.plan import stage_of
 
 
 class Distribution:
-    def __init__(self, controller: Controller, collection: Collection) -> None:
+    def __init__(
+        self, config: pytest.Config, controller: Controller, collection: Collection
+    ) -> None:
+        self._paths = _take_paths_for_remote_workers(config)
         self._controller, self._collection = controller, collection
         self._selections: list[Selection] = []
         self._places: dict[Any, tuple[str, int]] = {}
@@ -31,7 +34,7 @@ class Distribution:
         channel = node.gateway.newchannel()
         answer_calls(channel, self._method)
         place = {"worker": number, "workers": machines.count(machine), "crowded": len(machines) > 1}
-        node.workerinput["vlm"] = {"channel": channel, "place": place}
+        node.workerinput["vlm"] = {"channel": channel, "place": place, "paths": self._paths}
 
     def pytest_testnodedown(self, node: Any) -> None:
         self._places.pop(node, None)
@@ -45,7 +48,8 @@ class Distribution:
         files = self._collection.files
         if any(s.task_files != {f.name: f.digest.sha256 for f in files} for s in self._selections):
             raise pytest.UsageError(
-                "a worker has other task files than this machine: copy them there"
+                "a worker has other task files than this machine: put the project on its machine, "
+                "and end its --tx with //chdir=THAT_FOLDER"
             )
         if self._begun or not self._selections:
             return
@@ -95,6 +99,18 @@ class Together(LoadScheduling):  # type: ignore[misc]
         while 0 < num < len(self.pending) and bundle_at(num) == bundle_at(num - 1):
             num += 1
         super()._send_tests(node, num)
+
+
+def _take_paths_for_remote_workers(config: pytest.Config) -> list[str]:
+    """xdist refuses to pass a remote worker a path that it didn't copy there, so we pass them."""
+    remote = any("popen" not in spec or "chdir" in spec for spec in config.option.tx)
+    named = config.args_source == pytest.Config.ArgsSource.ARGS
+    if not (remote and named) or config.getoption("rsyncdir", None):
+        return []
+    given = config.invocation_params
+    others = [argument for argument in given.args if str(argument) not in config.args]
+    config.invocation_params = type(given)(args=others, plugins=given.plugins, dir=given.dir)
+    return list(config.args)
 
 
 def _machine(spec: Any) -> str:

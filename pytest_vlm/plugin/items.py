@@ -49,6 +49,9 @@ class TaskItem(pytest.Function):
     def __init__(self, *, job: Job, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.job = job
+        if structured := getattr(self, "_id", None):
+            # From pytest 9.2, --lf knows an id only if its [candidate] is parsed as a parameter.
+            self._id = structured.parse(self.nodeid)
         for tag in job.task.tags:
             self.own_markers.append(_tag_mark(tag))
             if tag not in _ACTING:

@@ -43,7 +43,14 @@ def report_gates(session: pytest.Session, gates: Sequence[GateResult]) -> None:
 
 
 class Results:
-    def __init__(self, config: pytest.Config, finished: Finished, jobs: Mapping[str, Job]) -> None:
+    def __init__(
+        self,
+        config: pytest.Config,
+        finished: Finished,
+        jobs: Mapping[str, Job],
+        arguments: Sequence[str],
+    ) -> None:
+        self._arguments = arguments
         self._config, self._finished, self._jobs = config, finished, jobs
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)  # around the terminal's own lists
@@ -114,8 +121,8 @@ class Results:
 
     def _command(self, folder: Path) -> str:
         """The command that was given, made to resume, without a key that a URL may hold."""
-        given, kept = iter(self._config.invocation_params.args), []
-        for argument in map(str, given):
+        given, kept = iter(self._arguments), []
+        for argument in given:
             if argument == "--vlm-out":
                 next(given, None)
             elif argument.partition("=")[0] not in _NOT_REPEATED:

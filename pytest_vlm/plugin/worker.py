@@ -43,7 +43,10 @@ class RemoteBooks:
 
 
 class Worker:
-    def __init__(self, link: dict[str, Any]) -> None:
+    def __init__(self, link: dict[str, Any], config: pytest.Config) -> None:
+        self._config = config
+        if link["paths"]:
+            config.args, config.args_source = link["paths"], pytest.Config.ArgsSource.ARGS
         self._call = Caller(link["channel"])
         self.place: dict[str, Any] = link["place"]
         """Its number on its machine, and how many share that, as `Setup.make` takes them."""
@@ -53,10 +56,10 @@ class Worker:
         with suppress(Stopped):
             self._call("say", line)
 
-    def serve(self, config: pytest.Config, collection: Collection) -> None:
+    def serve(self, collection: Collection) -> None:
         self._collection = collection
-        config.pluginmanager.register(self)
-        config.pluginmanager.register(self._front, "vlm-front")
+        self._config.pluginmanager.register(self)
+        self._config.pluginmanager.register(self._front, "vlm-front")
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """It runs after the collection's own, and before xdist tells the controller."""

@@ -7,7 +7,6 @@ from pytest_vlm.records.run import Run, planned_slots
 from pytest_vlm.records.writer import (
     RunWriter,
     is_running,
-    make_runs_folder,
     new_run_folder,
     write_run,
     write_summary,
@@ -26,7 +25,6 @@ __all__ = [
     "finish_review",
     "integrity_problems",
     "is_running",
-    "make_runs_folder",
     "new_run_folder",
     "planned_slots",
     "read_manifest",

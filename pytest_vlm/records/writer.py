@@ -42,14 +42,10 @@ def stored(task: Task) -> Task:
     return replace(task, media=tuple(replace(media, location="") for media in task.media))
 
 
-def make_runs_folder(runs: Path) -> None:
+def new_run_folder(runs: Path) -> Path:
     runs.mkdir(parents=True, exist_ok=True)
     if not (runs / ".gitignore").exists():
         (runs / ".gitignore").write_bytes(b"# Runs hold private answers and pictures.\n*\n")
-
-
-def new_run_folder(runs: Path) -> Path:
-    make_runs_folder(runs)
     stamp = datetime.now().strftime("%Y-%m-%d-%H%M%S")
     for number in count(1):
         folder = runs / (stamp if number == 1 else f"{stamp}-{number}")

@@ -82,7 +82,6 @@ class Engine:
             if self._services.cache:
                 self._services.cache.close()
             sys.setswitchinterval(self._switch_interval)
-            gc.unfreeze()
 
     def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         async def tracked() -> T:

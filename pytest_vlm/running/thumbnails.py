@@ -10,7 +10,8 @@ from pytest_vlm.media import MediaStore
 from pytest_vlm.records import Run, RunWriter
 
 MOST_OF_MISSES = 400
-FILLED_UP_TO = 150
+ALL_UP_TO = 150
+SAMPLE_OF_MORE = 40
 
 
 def keep_thumbnails(run: Run, store: MediaStore, writer: RunWriter) -> None:
@@ -18,8 +19,12 @@ def keep_thumbnails(run: Run, store: MediaStore, writer: RunWriter) -> None:
     missed = {
         r.key for r in run.counted.values() if r.phase == "measure" and r.outcome != "correct"
     }
+    few = len(run.manifest.media) <= ALL_UP_TO
     chosen: dict[str, Media] = {}
-    for limit, keys in ((MOST_OF_MISSES, missed), (FILLED_UP_TO, run.tasks)):
+    for limit, keys in (
+        (MOST_OF_MISSES, missed),
+        (MOST_OF_MISSES if few else SAMPLE_OF_MORE, run.tasks),
+    ):
         for task in (task for key, task in run.tasks.items() if key in keys):
             if len(chosen) >= limit:
                 break
