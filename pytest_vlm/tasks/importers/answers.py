@@ -15,6 +15,7 @@ Kind = Literal["number", "date", "boolean", "text", "mixed"]
 
 _TEXT_SCORERS = ("exact", "anls", "cer", "vqa", "keywords", "choice")
 _CODE = re.compile(r"(?:\b|_)(?:id|no|nr|number|code|zip|postcode|phone|sku|plate)\W*$|#", re.I)
+_DATE_NAME = re.compile(r"(?:\b|_)(?:date|datum|fecha)(?:\b|_)", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"0[0-9]+")
 _NO_VALUE = re.compile(r"[-–—?]+|n/?a|none|null|nan|\\N", re.IGNORECASE)
 _SHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|N/A|SPILL!|##+)")
@@ -26,7 +27,10 @@ class AnswerColumn:
     def __init__(self, name: str, table: Table, columns: Columns, options: ImportOptions) -> None:
         self.name = name
         self._options = options
-        cells = table.values(name)
+        self._serials = _DATE_NAME.search(name) is not None
+        self.odd: list[str] = []
+        """The rows where a column of numbers or dates holds something else."""
+        cells = [self._cell(cell) for cell in table.values(name)]
         alone = len(columns.answers) == 1
         if name in table.classes or (alone and options.scorer in _TEXT_SCORERS):
             self.kind: Kind = "text"
@@ -50,7 +54,7 @@ class AnswerColumn:
         return None if len(marks) > 1 else next(iter(marks), table.decimal)
 
     def expected(self, row: Row) -> Any:
-        cell = literal(row.cells.get(self.name))
+        cell = literal(self._cell(row.cells.get(self.name)))
         if isinstance(cell, list):
             structured = self._options.scorer in ("box", "json", "numeric") or any(
                 isinstance(each, dict | list) for each in cell
@@ -67,12 +71,16 @@ class AnswerColumn:
             return None
         if self.kind == "boolean":
             return text.lower() == "true"
-        if self.kind == "date":
-            return dates.iso_date(cell, self._order) or text
         if self._points_only and "." not in numbers.readings(cell):
             return text
-        value = numbers.number(cell, self._mark)
+        date = self.kind == "date"
+        value = dates.iso_date(cell, self._order) if date else numbers.number(cell, self._mark)
+        if value is None and self.kind != "mixed":
+            self.odd.append(row.place)
         return text if value is None else value
+
+    def _cell(self, cell: Any) -> Any:
+        return dates.from_serial(cell) if self._serials else cell
 
 
 def _kind(name: str, cells: list[Any], rewrite_dates: bool) -> Kind:
@@ -138,8 +146,8 @@ class Choices:
         rows = [(cell, options) for cell, options in rows if cell is not None and any(options)]
         if not rows or not all(as_text(cell).isdecimal() for cell, _ in rows):
             return None
-        if table.typed and all(isinstance(cell, int) for cell, _ in rows):
-            return int(any(cell == len(options) for cell, options in rows))
+        if table.typed and all(type(cell) is int and cell < len(options) for cell, options in rows):
+            return 0
         if all(as_text(cell) in options for cell, options in rows):
             return None
         if any(int(cell) == 0 for cell, _ in rows):

@@ -1,7 +1,7 @@
 """Which column is the media, which the question, which the answer."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -68,8 +68,9 @@ def says_what_it_holds(name: str) -> bool:
     return not _named([name], *_ANSWER, _LABEL, _TEXT, "value|result|solution")
 
 
-def holds_a_question(names: Iterable[str]) -> bool:
-    return bool(_named(names, *_PROMPT) and _named(names, *_ANSWER))
+def is_a_row(keys: Collection[str]) -> bool:
+    """Whether an object holds an answer under such a name, rather than being the answer."""
+    return bool(_named(keys, *_ANSWER, _LABEL)) and (len(keys) == 1 or bool(_named(keys, *_PROMPT)))
 
 
 def choose_columns(table: Table, finder: Finder, options: ImportOptions) -> Columns:

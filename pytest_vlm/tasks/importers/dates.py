@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -19,6 +19,13 @@ def readings(cell: Any) -> dict[str, date]:
     if isinstance(cell, date) and not isinstance(cell, datetime):
         return dict.fromkeys(_DIGITS, cell)
     return _text_readings(cell) if isinstance(cell, str) else {}
+
+
+def from_serial(cell: Any) -> Any:
+    """A date that lost its format shows as the days since Excel's epoch. Else the cell."""
+    if re.fullmatch(r"[2-5][0-9]{4}(?:\.0+)?", str(cell)):
+        return date(1899, 12, 30) + timedelta(float(cell))
+    return cell
 
 
 def order_shown(cells: Iterable[Any]) -> str | None:

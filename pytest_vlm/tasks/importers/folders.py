@@ -1,12 +1,13 @@
 """Media with an answer file each, or in a folder per class -> a table."""
 
 import json
+import os
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from pytest_vlm.core.errors import TaskError
-from pytest_vlm.tasks.importers.columns import holds_a_question
+from pytest_vlm.tasks.importers.columns import is_a_row
 from pytest_vlm.tasks.importers.delimited import decoding
 from pytest_vlm.tasks.importers.finder import Finder, loose
 from pytest_vlm.tasks.importers.table import Row, Table, refuse_any
@@ -46,7 +47,7 @@ def read_sidecars(pairs: dict[Path, Path], finder: Finder, encoding: str) -> Tab
             problems += error.problems
             continue
         items = answer if isinstance(answer, list) and answer else [answer]
-        if all(isinstance(item, dict) and holds_a_question(item) for item in items):
+        if all(isinstance(item, dict) and is_a_row(item) for item in items):
             rows += (Row(place, {**item, "file": media}) for item in items)
         else:
             column = "answer" if sidecar.suffix.lower() == ".json" else "text"
@@ -75,11 +76,12 @@ def _answer(sidecar: Path, place: str, encoding: str) -> Any:
 
 def read_classes(finder: Finder) -> Table | None:
     """Each file's class is its folder's name. A folder between, such as `test`, is a tag."""
-    filed = [path for path in finder.media if path.parent != finder.folder]
+    top = Path(os.path.commonpath({path.parent for path in finder.media}))
+    filed = [path for path in finder.media if path.parent != top]
     classes = sorted({path.parent.name for path in filed})
     if len(classes) < 2:
         return None
-    between = {path: path.parent.parent.relative_to(finder.folder).name for path in filed}
+    between = {path: path.parent.parent.relative_to(top).name for path in filed}
     rows = [
         Row(finder.label(path), {"file": path, "class": path.parent.name, "tag": between[path]})
         for path in filed

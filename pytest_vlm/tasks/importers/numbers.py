@@ -14,6 +14,7 @@ _AMOUNT = re.compile(
     rf"(\()?({_SIGN})?\s?{_UNIT}?\s?({_SIGN})?([0-9.,][0-9.,'’\s]{{0,24}}?)([eE][-+][0-9]{{1,2}})?"
     rf"\s?(-)?\s?{_UNIT}?(?(1)\))"
 )
+_NARROW = str.maketrans("０１２３４５６７８９．，－＋％￥＄", "0123456789.,-+%¥$")
 _MOST_DIGITS = 15  # longer ones are codes, and wouldn't survive as floats
 
 
@@ -30,7 +31,7 @@ def readings(cell: Any) -> dict[DecimalMark, int | float]:
     """The cell's value under each decimal mark that it fits: none for 007, or for words."""
     if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
         return dict.fromkeys(_FORMS, _plain(Decimal(str(cell))))
-    if not isinstance(cell, str) or not (match := _AMOUNT.fullmatch(cell)):
+    if not isinstance(cell, str) or not (match := _AMOUNT.fullmatch(cell.translate(_NARROW))):
         return {}
     bracket, sign, inner_sign, digits, exponent, trailing = match.groups()
     minus = "-" if bracket or trailing or (sign or inner_sign or "+") != "+" else ""

@@ -64,6 +64,13 @@ class Drafter:
                 problems.append(f"{row.place}: {error}")
         refuse_any(problems)
         self.notes += (f"Left out, {why}: {some(rows)}" for why, rows in self._left_out.items())
+        self.notes += (
+            f"`{answer.name}` is no {answer.kind}, and stays text: {some(answer.odd)}"
+            for answer in self._answers
+            if answer.odd
+        )
+        if not columns.prompt:
+            refuse_any(_contradictions(drafts))
         if not drafts:
             raise TaskError(f"{table.name} gives no tasks: fill in a row for each", *self.notes)
         return drafts
@@ -114,10 +121,13 @@ class Drafter:
         columns = self._columns
         names = [name for c in columns.media for name in self._finder.names(row.cells.get(c))]
         if columns.media and not names and not self._table.typed:
-            if not row.cells.get(columns.prompt or ""):
+            if self._options.skip_missing or not row.cells.get(columns.prompt or ""):
                 self._leave_out(row, "naming no file")
                 return None
-            raise TaskError(f"`{columns.media[0]}` is empty: name the file in every row")
+            raise TaskError(
+                f"`{columns.media[0]}` is empty: name the file in every row, or leave such rows "
+                "out with --skip-missing"
+            )
         found: list[Reference] = []
         for name in names:
             if isinstance(name, Path) or is_url(name):
@@ -187,3 +197,17 @@ class Drafter:
 
     def _leave_out(self, row: Row, why: str) -> None:
         self._left_out[why].append(row.place)
+
+
+def _contradictions(drafts: list[Draft]) -> list[str]:
+    """With one question for all, a file can have but one answer."""
+    first: dict[object, Draft] = {}
+    problems = []
+    for draft in drafts:
+        other = first.setdefault((*draft.media, *draft.line.get("options", ())), draft)
+        if other.line.get("expected") != draft.line.get("expected"):
+            problems.append(
+                f"{draft.place}: the same file has another answer at {other.place}: "
+                "keep one row a file, or add a `question` column"
+            )
+    return problems

@@ -66,10 +66,11 @@ def _read_folder(source: Path, finder: Finder, options: ImportOptions) -> Table:
         raise TaskError(
             f"{source} holds no images, PDFs, videos or sheets: name a folder that does"
         )
-    if pairs := sidecars_of(finder):
+    pairs, classes = sidecars_of(finder), read_classes(finder)
+    if classes and 2 * len(pairs) < len(finder.media):  # a stray text file is no answer
+        return classes
+    if pairs:
         return read_sidecars(pairs, finder, options.encoding)
-    if table := read_classes(finder):
-        return table
     if options.prompt:
         return read_bare(finder)
     raise TaskError(

@@ -26,15 +26,16 @@ def worksheets(path: Path, chosen: str | None) -> Iterator[tuple[str, Lines]]:
             if chosen is not None and chosen not in book.sheet_names:
                 hint = suggest(chosen, book.sheet_names)
                 raise UsageError(f"{path.name} has no worksheet {chosen!r}: {hint}")
+            merges = path.suffix.lower() != ".ods"  # of which calamine can't tell them
             visible = SheetVisibleEnum.Visible
             shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
             for name in [chosen] if chosen is not None else shown:
-                sheet = book.get_sheet_by_name(name)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
                 grid: list[list[Any]] = sheet.to_python(False, preserve_errors=True)
                 if formatted:
                     _apply_formats(path, name, grid)
                 # A cell merged down over several rows holds for each.
-                for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+                for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or ():
                     for cells in grid[top + 1 : bottom + 1]:
                         cells[left : left + 1] = grid[top][left : left + 1]
                 yield name, [(n, list(map(_value, cells))) for n, cells in enumerate(grid, 1)]

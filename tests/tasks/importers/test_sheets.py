@@ -1,0 +1,196 @@
+import re
+from datetime import date
+
+import openpyxl
+import pytest
+
+from pytest_vlm.core.errors import TaskError, UsageError
+
+RECEIPTS = [
+    {"vendor": "Café, Nord", "date": "2024-01-15", "total": 1234.5, "zip": "007"},
+    {"vendor": "None", "date": "2024-02-03", "total": 8, "zip": "10115"},
+]
+CLEAN = """file,vendor,date,total,zip
+a.png,"Café, Nord",2024-01-15,1234.5,007
+b.png,None,2024-02-03,8,10115
+"""
+SAVED = {
+    "clean": CLEAN,
+    "notepad": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "title": "Receipts, 2024\nExported by:,me\n,,,,\n" + CLEAN,
+    "gaps and a total": CLEAN.replace("\nb", "\n\n,,,,\nb") + "Total,,,1242.5,\n,,,1242.5,\n",
+    "header again": CLEAN.replace("\nb", "\nfile,vendor,date,total,zip\nb"),
+    "row numbers": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
+    "german": "sep=;\nBeleg;vendor;date;total;zip\nA.PNG;Café, Nord;15.01.2024;1.234,50 €;007\n"
+    "b;None;3.2.24;8,00 €;10115\n",
+    "american": 'File Name,vendor,date,total,zip\nC:\\Scans\\a.png, "Café, Nord",1/15/2024,'
+    '"$1,234.50","=""007"""\nb.png ,None,2/3/2024,$8.00,10115\n',
+    "tabs": "img\tvendor\tdate\ttotal\tzip\na\tCafé, Nord\tJan 15th, 2024\t1 234,5\t007\n"
+    "b\tNone\t3-Feb-24\t８\t10115\n",
+    "serial dates": CLEAN.replace("2024-01-15", "45306").replace("2024-02-03", "45325"),
+}
+
+
+@pytest.fixture
+def sheet(write, imported):
+    def sheet(text, **options):
+        return imported(write("a.png", "b.png", "c.png", **{"sheet.csv": text}), **options)
+
+    return sheet
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        for row in rows:
+            (book[name] if name in book else book.create_sheet(name)).append(row)
+    book.save(path)
+    return book
+
+
+@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
+def test_a_sheet_however_saved_gives_the_same_tasks(sheet, text):
+    tasks = sheet(text)
+    assert [task.expected for task in tasks] == RECEIPTS
+    assert [(t.id, t.media[0].name) for t in tasks] == [("a", "data/a.png"), ("b", "data/b.png")]
+    assert '{"vendor": string, "date": "YYYY-MM-DD", "total": number' in tasks[0].prompt
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("file,total\n", "no rows"),
+        ("a.png,3\nb.png,4\n", "sheet.csv:1: there is no header"),
+        ("file,total\na.png,8,37\n", "sheet.csv:2: more cells than the header"),
+        ('file,total\na.png,"8\nb.png,9\n', "sheet.csv:2: a quoted cell doesn't end"),
+        ("file,total,Total\na.png,1,2\n", "two columns are named 'Total'"),
+        ("file,total\n\nz.png,3\n", "sheet.csv:3: file 'z.png' not found"),
+        ("file;total\na.png;1.234\n", "sheet.csv:2: '1.234' could be 1.234 or 1234"),
+        ("file,date\na.png,01/02/2024\n", "could be 2024-02-01 or 2024-01-02: give --dates"),
+        ("file,total\na.png,#REF!\n", "spreadsheet error #REF!"),
+        ("file,total\na.png,1\na.png,2\n", "sheet.csv:3: the same file has another answer"),
+        ("file,question,answer\na.png,Who?,x\n,Why?,y\n", "sheet.csv:3: `file` is empty"),
+        ("file,question,x,y\na.png,Who?,1,2\n", "--answer-column"),
+        ("file,question,A,B,answer\na.png,Who?,x,y,C\n", "'C' is none of the options"),
+        ("vendor,total\nACME,3\n", "--media-column"),
+        ("file,total\na.png,3€\n".encode("cp1252"), "--encoding cp1252"),
+        ("file,total\na.png,3\n".encode("utf-16-le"), "--encoding utf-16"),
+    ],
+)
+def test_a_refusal_names_the_cause_and_writes_nothing(sheet, tmp_path, text, message):
+    with pytest.raises(TaskError, match=re.escape(message)):
+        sheet(text)
+    assert not (tmp_path / "tasks").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("file;total\na.png;1.234\n", {"decimal": ","}, [1234]),
+        ("file;total\na.png;1.234\nb.png;8,37\n", {}, [1234, 8.37]),
+        ("file,total\na.png,(3.50)\nb.png,−2\nc.png,12%\n", {}, [-3.5, -2, 12]),
+        ("file,date\na.png,01/02/2024\n", {"dates": "mdy"}, ["2024-01-02"]),
+        ("file,date\na.png,01/02/2024\n", {"dates": "text"}, ["01/02/2024"]),
+        ("file,date\na.png,01/02/2024\n", {"prompt": "When?"}, ["01/02/2024"]),
+        ("file,total\na.png,3€\n".encode("cp1252"), {"encoding": "cp1252"}, [3]),
+        ("file,total\na.png,3.50\n", {"scorer": "exact"}, ["3.50"]),
+        ("file,total\nz.png,1\na.png,2\n", {"skip_missing": True}, [2]),
+        ("file,total\na.png,1\nb.png,2\n", {"limit": 1}, [1]),
+        ("file,x,y\na.png,1,2\n", {"answer_columns": ("Y",)}, [2]),
+        ("file,invoice no\na.png,4711\n", {}, ["4711"]),
+        ("file,card\na.png,4111111111111111111\n", {}, ["4111111111111111111"]),
+        (
+            "file,shop,tip\na.png,x,n/a\nb.png,,2\n",
+            {},
+            [{"shop": "x", "tip": None}, {"shop": None, "tip": 2}],
+        ),
+        ("file,question,answer\na.png,A?,007\na.png,B?,7.5\nb.png,C?,NA\n", {}, ["007", 7.5, "NA"]),
+        ('file,question,answer\na.png,Which?,"1,2"\n', {}, ["1,2"]),
+        (
+            "file,question,choices,answer\na.png,Q,x|y,y\nb.png,Q,\"['u', 'v']\",(a)\n",
+            {},
+            ["B", "A"],
+        ),
+    ],
+)
+def test_values(sheet, text, options, expected):
+    assert [task.expected for task in sheet(text, **options)] == expected
+
+
+def test_one_column_is_asked_for_by_its_name(sheet):
+    (task,) = sheet("file,total,notes,category\na.png,8.37,creased,Food & Drink\n")
+    assert task.prompt.startswith("What is the total")
+    assert (task.scoring["type"], task.metadata) == ("numeric", {"notes": "creased"})
+    assert task.tags == ("food___drink",)
+
+
+def test_what_is_left_out_or_odd_is_said(sheet, imported):
+    assert len(sheet("file,total\na.png,1\nb.png,\n")) == 1
+    assert "having no answer: sheet.csv:3" in imported.notes
+    assert "In no task: b.png, c.png" in imported.notes
+    sheet("file,total\na.png,1\nb.png,2\nc.png,about 3\n", overwrite=True)
+    assert "`total` is no number, and stays text: sheet.csv:4" in imported.notes
+
+
+def test_an_unknown_column(sheet):
+    with pytest.raises(UsageError, match="did you mean 'total'"):
+        sheet(CLEAN, answer_columns=("totl",))
+
+
+def test_a_cell_may_hold_several_files_or_a_url(sheet):
+    tasks = sheet("image,answer\na.png; b.png,x\nhttps://example.test/a,y\n")
+    assert [len(task.media) for task in tasks] == [2, 1]
+    assert tasks[1].media[0].location == "https://example.test/a"
+
+
+def test_a_name_is_never_matched_by_guess(write, imported):
+    source = write("cats/1.png", "dogs/1.png", "dogs/007.png")
+    for name, message in ("1.png", "could be any of"), ("cats/007.png", "not found"):
+        with pytest.raises(TaskError, match=message):
+            imported(write(**{"s.csv": f"file,answer\n{name},x\n"}))
+    write(**{"s.csv": "file,answer\nD:\\old\\Dogs\\1.png,x\n7,y\n"})
+    assert [t.media[0].name for t in imported(source)] == ["data/dogs/1.png", "data/dogs/007.png"]
+
+
+def test_nothing_is_overwritten(sheet):
+    sheet(CLEAN)
+    with pytest.raises(UsageError, match="--overwrite"):
+        sheet(CLEAN)
+
+
+def test_two_sheets_need_a_choice(write, imported, tmp_path):
+    source = write("a.png", **{"x.csv": "file,n\na,1\n", "y.csv": "file,n\na,2\n", "~$y.xlsx": ""})
+    with pytest.raises(UsageError, match=r"\(x.csv, y.csv\): choose one with --sheet"):
+        imported(source)
+    assert imported(source, sheet=source / "y.csv")[0].expected == 2
+
+
+def test_excel(write, imported):
+    path = write("a.png", "b.png") / "book.xlsx"
+    rows = [
+        ["Receipts"],
+        [],
+        [None, "file", "vendor", "date", "total", "zip"],
+        [None, "a.png", "Café, Nord", date(2024, 1, 15), 1234.4 + 0.1, 7],
+        [None, "b.png", "None", date(2024, 2, 3), 8.0, 10115],
+    ]
+    book = workbook(path, Readme=[["How to fill this in"]], Data=rows)
+    book["Data"]["F4"].number_format = "000"
+    book.save(path)
+    assert [task.expected for task in imported(path.parent)] == RECEIPTS
+
+
+def test_excel_merged_cells_and_percentages(write, imported):
+    path = write("a.png") / "book.xlsx"
+    rows = [["file", "question", "answer"], ["a.png", "Tax?", 0.19], [None, "Who?", "me"]]
+    book = workbook(path, Data=rows, Old=rows)
+    book["Data"].merge_cells("A2:A3")
+    book["Data"]["C2"].number_format = "0%"
+    book.save(path)
+    with pytest.raises(TaskError, match="--worksheet"):
+        imported(path)
+    tasks = imported(path, worksheet="Data")
+    assert [(task.id, task.expected) for task in tasks] == [("a", 19), ("a-2", "me")]
