@@ -3,10 +3,10 @@
 import hashlib
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from pytest_vlm.analysis.answers import Answers, by_candidate
 from pytest_vlm.analysis.figures import TimedKind
@@ -16,6 +16,7 @@ from pytest_vlm.core.task import Task, task_key
 from pytest_vlm.records import Manifest, Run, read_run
 
 MARK = "pytest_vlm_baseline"
+_REMEDY = "Give a run folder, or the file that `pytest-vlm baseline RUN` writes."
 Latency = float | Literal["timeout"] | None
 
 
@@ -26,7 +27,7 @@ class BaselineTask(Struct):
     """A digest of the media and the expected answer."""
     question: str
     """A digest of the wording and of how it is scored."""
-    scores: dict[str, float]
+    scores: dict[str, Annotated[float, Meta(ge=0, le=1)]]
 
     @property
     def key(self) -> str:
@@ -51,18 +52,16 @@ def load_baseline(path: Path) -> bytes:
     if path.is_dir():
         return encode_baseline(read_run(path))
     try:
-        return _laid_out(decode_baseline(path.read_text(encoding="utf-8-sig")))
+        return _laid_out(decode_baseline(path.read_bytes(), path))
     except OSError as error:
-        problem = f"can't be read ({error.strerror})"
+        raise UsageError(f"Can't read {path} ({error.strerror}). {_REMEDY}") from None
+
+
+def decode_baseline(content: bytes, source: Path) -> Baseline:
+    try:
+        return msgspec.json.decode(content.decode("utf-8-sig"), type=Baseline)
     except (ValueError, RecursionError) as error:
-        problem = f"is not a baseline in UTF-8 ({error})"
-    raise UsageError(
-        f"{path} {problem}. Give a run folder, or the file that `pytest-vlm baseline RUN` writes."
-    )
-
-
-def decode_baseline(content: bytes | str) -> Baseline:
-    return msgspec.json.decode(content, type=Baseline)
+        raise UsageError(f"{source} is not a baseline in UTF-8 ({error}). {_REMEDY}") from None
 
 
 def encode_baseline(run: Run) -> bytes:

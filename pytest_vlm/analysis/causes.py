@@ -23,7 +23,7 @@ def error_causes(candidates: Collection[Answers]) -> list[ErrorCause]:
     causes = [
         ErrorCause(
             status=status,
-            message=("the judge: " if phase == "judge" else "") + (records[0].error or status),
+            message=("while judging: " if phase == "judge" else "") + (records[0].error or status),
             count=len(records),
             tasks=list(dict.fromkeys(record.key for record in records))[:_EXAMPLES],
             candidates=list(dict.fromkeys(record.candidate for record in records)),

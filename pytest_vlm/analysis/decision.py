@@ -35,9 +35,8 @@ class Contender:
         if self.clock and other.clock and self.clock != other.clock:
             return False
         axes = [(-self.score, -other.score), (self.cost, other.cost), (self.latency, other.latency)]
-        if self.memory is not None:
-            # What needs memory here can't be said to match what needs none.
-            axes.append((self.memory, other.memory or self.memory))
+        if self.memory and other.memory:
+            axes.append((self.memory, other.memory))
         return all(own <= its for own, its in axes) and any(own < its for own, its in axes)
 
     def advantage(self, other: "Contender") -> str | None:
@@ -70,9 +69,11 @@ def decide(run: Run, answers: Mapping[str, Answers], summary: Summary) -> None:
         return
 
     tolerance = run.manifest.options.tolerance
-    best = min(frontier, key=lambda its: (-its.score, its.cost, its.latency))
+    # Of those that tie in both, the frontier has kept only the quickest that can be compared.
+    best = min(frontier, key=lambda its: (-its.score, its.cost))
     near = [its for its in frontier if its.advantage(best) and its.most_behind(best) <= tolerance]
-    chosen = min(near, key=lambda its: (its.cost, its.latency), default=best)
+    unbeaten = [its for its in near if not any(rival.advantage(its) for rival in near)]
+    chosen = min(unbeaten, key=lambda its: its.cost, default=best)
     why = _case_for(chosen, best, contenders, summary, tolerance)
     summary.recommended = chosen.name
     summary.verdict = f"{chosen.name} is recommended: {why}."

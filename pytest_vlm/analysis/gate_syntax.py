@@ -58,6 +58,9 @@ def parse_gate(expression: str) -> Gate:
     metric = METRICS.get(name) or Metric(NUMBER, lambda figures, _: figures.metrics.get(name))
     units = metric.quantity.units
     factor = next((units[known] for known in units if known.lower() == unit.lower()), None)
+    if factor is None and name not in METRICS:
+        hint = suggest(name, METRICS)
+        raise UsageError(f"In the gate '{expression}', no metric '{name}' has a unit; {hint}")
     if factor is None:
         wanted = " or ".join(filter(None, units))
         remedy = f"give a unit, {wanted}" if "" not in units else f"leave out '{unit}'"

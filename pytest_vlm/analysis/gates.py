@@ -9,6 +9,7 @@ from pytest_vlm.analysis.gate_syntax import Gate, parse_gate
 from pytest_vlm.analysis.metrics import SHARE
 from pytest_vlm.analysis.summary import Change, GateResult, GateStatus, Regression
 from pytest_vlm.analysis.wording import count, listing
+from pytest_vlm.core.errors import suggest
 from pytest_vlm.records import Run
 
 BASELINE = "baseline"
@@ -80,6 +81,8 @@ def _rule(
     if value is None:
         unanswered = its.items and its.error_rate == 1
         why = "every request failed" if unanswered else gate.metric.lacking
+        if gate.name == "field_f1" and its.field_f1:
+            why = f"no task has that field; {suggest(gate.argument or '', its.field_f1)}"
         return False, None, f"no data for {subject}: {why}"
 
     basis = count(its.tasks, "task")
@@ -116,6 +119,13 @@ def _rule_on_baseline(name: str, regression: Regression | None) -> Ruling:
         headline = "slower than the baseline"
     else:
         headline = f"no loss beyond noise: {_told(overall)}"
+    edits = {
+        "added": regression.added,
+        "changed": regression.changed,
+        "not run": regression.removed,
+    }
+    if told := [f"{len(keys):,} {label}" for label, keys in edits.items() if keys]:
+        headline += f"; tasks: {', '.join(told)}"
     message = "\n".join((headline, *_particulars(name, regression)))
     return not regression.regressed, round(overall.after - overall.before, 9), message
 

@@ -82,7 +82,7 @@ METRICS: dict[str, Metric] = {
     "field_f1": Metric(
         SHARE,
         lambda figures, path: figures.field_f1.get(path),
-        "no task has that field (summary.json lists them under field_f1)",
+        "no task expects JSON fields",
         takes="field",
     ),
     "consistency": _figure(SHARE, "consistency", "it needs --vlm-repetitions=2 or more"),

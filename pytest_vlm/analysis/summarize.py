@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cache
+from pathlib import Path
 
 from pytest_vlm.analysis.answers import by_candidate
 from pytest_vlm.analysis.baseline import decode_baseline
@@ -21,6 +22,7 @@ from pytest_vlm.analysis.timing import TIMED_ON
 from pytest_vlm.analysis.wording import count
 from pytest_vlm.core.hooks import Hooks
 from pytest_vlm.records import Run
+from pytest_vlm.records.layout import BASELINE
 
 
 def summarize(run: Run, hooks: Hooks) -> Summary:
@@ -36,7 +38,10 @@ def summarize(run: Run, hooks: Hooks) -> Summary:
     for name, slots in Counter(s.candidate for s in missing if s.phase == "measure").items():
         candidates[name].missing = slots
     complete = run.manifest.complete and not run.manifest.stopped and not missing
-    changes = regressions(run, decode_baseline(run.baseline), answers) if run.baseline else {}
+    changes = {}
+    if run.baseline is not None:
+        baseline = decode_baseline(run.baseline, Path(run.path or "", BASELINE))
+        changes = regressions(run, baseline, answers)
     summary = Summary(
         candidates=candidates,
         gates=judge_gates(run, answers, figures, changes, complete),

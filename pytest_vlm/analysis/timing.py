@@ -118,9 +118,11 @@ def timed_on(manifest: Manifest, candidate: str) -> str | None:
         return entry.settings.hardware
     if entry.kind == "endpoint" and not _on_loopback(entry.settings.backend):
         return None
-    machine = manifest.environment.hardware
+    if not (machine := manifest.environment.hardware):
+        return None
+    device = entry.facts.get("device")
     parts = (
-        entry.facts.get("device_name") or entry.facts.get("device"),
+        entry.facts.get("processor") if device == "cuda" else device,
         machine.get("cpu"),
         machine.get("cores") and f"{machine['cores']} cores",
     )

@@ -53,7 +53,7 @@ def show_results(run: "Run", summary: "Summary") -> None:
     show((one_line(note), "") for note in run.manifest.notes)
     show(terminal_summary(run, summary, get_terminal_size((100, 24)).columns))
     for gate in summary.gates:
-        if particulars := gate.message.splitlines()[1:]:
+        if gate.met is False and (particulars := gate.message.splitlines()[1:]):
             lines = [f"{gate.name}:", *(f"  {line}" for line in particulars)]
             show((printable(line), "") for line in lines)
     if run.path:

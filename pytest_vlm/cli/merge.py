@@ -6,6 +6,8 @@ import typer
 from pytest_vlm.cli import derived
 from pytest_vlm.cli.common import ConfigOption, show
 
+_MOST_LISTED = 10
+
 
 def command(
     shards: Annotated[
@@ -24,7 +26,7 @@ def command(
 ) -> None:
     """Join the shards of a run and judge its gates, with pytest's exit codes."""
     from pytest_vlm.operations.deriving import Judging, Output
-    from pytest_vlm.operations.merge import find_shards, merge
+    from pytest_vlm.operations.merge import failed_items, find_shards, merge
     from pytest_vlm.report import append_step_summary
     from pytest_vlm.running import Project
 
@@ -37,9 +39,9 @@ def command(
     derived.show_results(run, merged.summary)
     if report:
         append_step_summary(run, merged.summary, project.hooks)
-    if not merged.passed:
-        if merged.summary.passed:
-            show(
-                [("FAILED: an item had an error, or missed its min_score or --vlm-strict.", "red")]
-            )
+    failed = list(failed_items(run))
+    show((f"FAILED {item}", "red") for item in failed[:_MOST_LISTED])
+    if len(failed) > _MOST_LISTED:
+        show([(f"and {len(failed) - _MOST_LISTED:,} more items failed", "red")])
+    if failed or not merged.summary.passed:
         raise typer.Exit(1)

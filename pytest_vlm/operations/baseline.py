@@ -6,7 +6,9 @@ from pytest_vlm.analysis.answers import by_candidate
 from pytest_vlm.analysis.baseline import MARK, encode_baseline
 from pytest_vlm.analysis.wording import count
 from pytest_vlm.core.errors import UsageError
+from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.operations.deriving import read_source
+from pytest_vlm.records.layout import BASELINE
 from pytest_vlm.report.text import one_line
 
 
@@ -16,6 +18,8 @@ def write_baseline(path: Path, out: Path) -> list[str]:
     content = encode_baseline(run)
     if out.is_dir():
         raise UsageError(f"{out} is a folder: give --out a file's name, such as baseline.json.")
+    if is_run_folder(out.parent) and out.name == BASELINE:
+        raise UsageError(f"{out} holds what that run is judged against: give --out another name.")
     # A file that a merge conflict has damaged is still a baseline, and due to be replaced.
     if out.is_file() and out.stat().st_size and MARK.encode() not in out.read_bytes():
         raise UsageError(f"{out} exists and is no baseline: give --out another name.")
@@ -28,7 +32,7 @@ def write_baseline(path: Path, out: Path) -> list[str]:
             warnings.append(f"{name} is a mock, which says nothing about a model.")
         if errors := len(its.measured) - len(its.answered):
             warnings.append(
-                f"{name} has {count(errors, 'error')}, which lower the bar: "
+                f"{name} has {count(errors, 'error')}, so the bar is too low: "
                 "--vlm-resume --vlm-retry-errors asks them again."
             )
     if run.manifest.subset or len(run.tasks) < run.manifest.population:

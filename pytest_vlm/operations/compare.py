@@ -27,8 +27,8 @@ def join_runs(paths: Sequence[Path]) -> Run:
     tasks = {key: task for key, task in first.tasks.items() if all(key in its for its in keys)}
     if not tasks:
         raise UsageError(
-            "These runs have no answered task in common. Tasks are the same if their media "
-            "and expected answers are; `pytest-vlm rescore` brings an older run up to date."
+            "These runs have no answered task in common. Tasks are the same if their media, "
+            "expected answers and scoring are; `pytest-vlm rescore` brings an older run up to date."
         )
 
     taken = Counter(name for run in runs for name in run.manifest.candidates)

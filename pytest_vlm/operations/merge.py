@@ -2,16 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from pytest_vlm.analysis.answers import by_candidate
 from pytest_vlm.analysis.wording import count, listing
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.operations.deriving import read_source, shared_environment
 from pytest_vlm.records import CandidateEntry, Manifest, Review, Run, find_runs
+from pytest_vlm.report.text import one_line
+from pytest_vlm.running import item_verdict
 
 _MAY_DIFFER = {"shard", "gates", "budget", "debug", "no_cache", "no_media"}
 """Options that change no answer and no timing."""
@@ -53,6 +57,15 @@ def merge(paths: Sequence[Path]) -> Run:
         ),
         next((shard.baseline for shard in shards if shard.baseline), None),
     )
+
+
+def failed_items(run: Run) -> Iterator[str]:
+    """The items that pytest failed in the shards, each with its reason."""
+    for name, answers in by_candidate(run).items():
+        for key, records in groupby(answers.measured, lambda record: record.key):
+            verdict = item_verdict(run.tasks[key], list(records), run.manifest.options)
+            if verdict.status == "failed":
+                yield one_line(f"{key}[{name}] - {verdict.reason}")
 
 
 def _grid_problems(shards: Sequence[Run]) -> Iterator[str]:
@@ -112,10 +125,15 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
 
 
 def _candidate_settings(name: str, entry: CandidateEntry) -> Mapping[str, Any]:
-    # Each shard may have its own GPU. What a shard never loaded, it doesn't know.
-    own = {key: value for key, value in asdict(entry.settings).items() if key != "device"}
-    known = {key: value for key, value in (entry.identity or {}).items() if value is not None}
-    return {f"`{key}` of {name}": value for key, value in (known | own).items()}
+    # Each shard may have its own GPU, and CI's runners differ in their processors.
+    own = {f"`{k}` of {name}": v for k, v in asdict(entry.settings).items() if k != "device"}
+    # What a shard never loaded, it doesn't know.
+    loaded = {
+        f"`{key}` of the model behind {name}": value
+        for key, value in (entry.identity or {}).items()
+        if value is not None and key != "processor"
+    }
+    return own | loaded
 
 
 def _task_problems(shards: Sequence[Run]) -> Iterator[str]:
@@ -133,7 +151,12 @@ def _manifest(manifests: Sequence[Manifest]) -> Manifest:
     environment = shared_environment([each.environment for each in manifests])
     notes = [note for each in manifests for note in each.notes]
     notes.append(f"Merged from {count(len(manifests), 'shard')}.")
-    if environment.hardware != first.environment.hardware:
+    processors = [
+        {each.candidates[name].facts.get("processor") for each in manifests} - {None}
+        for name in first.candidates
+    ]
+    if environment.hardware != first.environment.hardware or any(len(p) > 1 for p in processors):
+        environment.hardware = {}
         notes.append("The shards ran on different hardware, so their times are a mixture.")
     if environment.libraries != first.environment.libraries:
         notes.append("The shards had different library versions.")

@@ -24,8 +24,9 @@ _REPLY_FIELDS = [name for name in Reply.__struct_fields__ if name in Record.__st
 _RULES: tuple[Callable[[Task], Hashable], ...] = (
     lambda task: task.key,
     lambda task: task.id,  # a corrected copy, under another name
-    lambda task: (task.prompt, task.group),  # an id that was edited
-    lambda task: (task.file, task.line, task.group),  # an edited prompt changes a default id
+    lambda task: (task.prompt, *(media.label for media in task.media)),  # an id that was edited
+    # A default id, which an edited prompt changes.
+    lambda task: (task.file, task.line, repr(task.expected)),
 )
 
 
