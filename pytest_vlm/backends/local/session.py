@@ -28,6 +28,8 @@ class Session:
         self._tuned: Scheduler | None = None
         if self.obstacle and context.options.fast:
             context.say(self._plain_note())
+        elif context.options.fast and not context.options.warmups:
+            self._tuned = Scheduler(self.model, context.say)  # laying out weights is loading too
 
     @property
     def busy(self) -> bool:

@@ -1,0 +1,157 @@
+"""Eight noisy 800x600 pages on SmolVLM2-500M: no two of their 104 tiles are alike."""
+
+import base64
+import json
+import statistics
+import time
+import urllib.request
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from benchmarks import llama_cpp
+from benchmarks.local import floor
+from benchmarks.local.rig import (
+    Line,
+    Loop,
+    Ours,
+    new_folder,
+    run_loop,
+    run_ours,
+    same_texts,
+    smolvlm2,
+    speed_up,
+)
+from benchmarks.rows import Row
+
+PAGES, MAX_TOKENS = 8, 32
+LIMIT = f"--vlm-max-tokens={MAX_TOKENS}"
+NAMES = ("Anna", "Boris", "Chen", "Dara", "Emil", "Farah", "Gus", "Hana")
+CITIES = ("Oslo", "Lima", "Cairo", "Delhi", "Paris", "Tokyo", "Quito", "Rome")
+
+
+@cache
+def all_questions() -> list[Line]:
+    """Four a page."""
+    folder, lines = new_folder(), []
+    for number in range(PAGES):
+        random = np.random.default_rng(number)
+        fields = {
+            "invoice number": str(random.integers(1000, 9999)),
+            "customer": NAMES[number],
+            "city": CITIES[number],
+            "total": f"{random.uniform(10, 900):.2f}",
+        }
+        page = Image.fromarray(random.integers(215, 256, (600, 800, 3), dtype=np.uint8))
+        text = "\n".join(f"{name.capitalize()}: {value}" for name, value in fields.items())
+        ImageDraw.Draw(page).text((60, 80), text, fill="black", font_size=56, spacing=60)
+        page.save(path := folder / f"{number}.png")
+        for name, value in fields.items():
+            line = {"id": f"{number}-{name.split()[0]}", "media": [str(path)], "expected": [value]}
+            lines.append(
+                {**line, "prompt": f"What is the {name}?", "scoring": {"type": "keywords"}}
+            )
+    return lines
+
+
+def one_each() -> list[Line]:
+    return [all_questions()[4 * page + page % 4] for page in range(PAGES)]
+
+
+@cache
+def _loop() -> Loop:
+    return run_loop(one_each(), smolvlm2(), MAX_TOKENS)
+
+
+@cache
+def _one_each(backend: str) -> Ours:
+    return run_ours(one_each(), backend, "--vlm-fast", LIMIT)
+
+
+def fast_mode() -> Iterator[Row]:
+    four, loop = run_ours(all_questions(), "smolvlm2", "--vlm-fast", LIMIT), _loop()
+    yield Row(
+        "Eight pages, four questions each",
+        "5 times as fast as the plain loop",
+        *speed_up(four, loop, loop.scaled_to(all_questions()), 5),
+    )
+    yield Row(
+        "Eight pages, one question each",
+        "1.5 times as fast as the plain loop",
+        *speed_up(_one_each("smolvlm2"), loop, loop.seconds, 1.5),
+    )
+
+
+def beside_llama_cpp() -> Iterator[Row]:
+    from pytest_vlm.backends.local.device import cpu_has
+
+    ours = _one_each("smolvlm2")
+    page = ours.working_seconds / PAGES
+    formats = ["bf16"] if cpu_has("avx512_bf16") else ["f16", "q8_0"]
+    theirs, outtype, texts = min(_llama_cpp(outtype) for outtype in formats)
+    same, compared = same_texts(ours.texts, texts)
+    least = floor.page_seconds()
+    yield Row(
+        "A page, loading left out",
+        "twice as fast as llama.cpp, or within 1.3 times the matmul floor",
+        f"{theirs / page:.1f}x: {page:.1f} s against {theirs:.1f} s in {outtype}; "
+        f"{page / least:.2f} times the floor of {least:.1f} s; "
+        f"{same} of {compared} answers word for word",
+        theirs / page >= 2 or page / least <= 1.3,
+    )
+
+
+def int8() -> Iterator[Row]:
+    usual, small = _one_each("smolvlm2"), _one_each("int8")
+    ratio = usual.working_seconds / small.working_seconds
+    yield Row(
+        "A page in int8",
+        "a further 1.2 times, in less memory",
+        f"{ratio:.2f}x: {small.working_seconds / PAGES:.1f} s; {small.peak_mib:.0f} MiB against "
+        f"{usual.peak_mib:.0f}; score {small.score:.2f} against {usual.score:.2f}",
+        ratio >= 1.2 and small.peak_mib < usual.peak_mib,
+    )
+
+
+def measure_mode() -> Iterator[Row]:
+    loop = _loop()
+    ours = run_ours(one_each()[3:], "smolvlm2", LIMIT)  # the loop's first task is its warm-up
+    ratio = statistics.median(
+        record.latency_ms / 1000 / loop.answers[record.task_id]["latency"]
+        for record in ours.records
+    )
+    same, compared = same_texts(ours.texts, loop.texts)
+    yield Row(
+        "Measure mode's latency",
+        "within 3% of the plain loop's",
+        f"{ratio - 1:+.1%}; {same} of {compared} answers word for word",
+        abs(ratio - 1) <= 0.03 and same == compared,
+    )
+
+
+def _llama_cpp(outtype: str) -> tuple[float, str, dict[str, str]]:
+    """The median time of a page, over half of them."""
+    seconds, texts = [], {}
+    with llama_cpp.serve(outtype=outtype) as base_url:
+        for line in one_each()[: PAGES // 2]:
+            data = base64.b64encode(Path(line["media"][0]).read_bytes()).decode()
+            content = [
+                {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}},
+                {"type": "text", "text": line["prompt"]},
+            ]
+            body = {"messages": [{"role": "user", "content": content}], "temperature": 0}
+            request = urllib.request.Request(
+                f"{base_url}/chat/completions",
+                json.dumps({**body, "max_tokens": MAX_TOKENS}).encode(),
+                {"Content-Type": "application/json"},
+            )
+            started = time.perf_counter()
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                request
+            ) as reply:
+                texts[line["id"]] = json.load(reply)["choices"][0]["message"]["content"].strip()
+            seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds), outtype, texts

@@ -1,0 +1,178 @@
+"""Fast mode gives the plain path's answers. Random weights can answer alike, so logits decide."""
+
+import asyncio
+import json
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from pytest_vlm.core.exchange import Stopwatch
+from tests.backends.local.asking import (
+    answers,
+    ask,
+    backend_for,
+    image,
+    noise,
+    opened,
+    recorded_logits,
+    together,
+    video,
+)
+
+TUNED = "pytest_vlm.backends.local.tuned"
+ROUNDING = 1e-3
+MIXED = [
+    ask("Red?", image(1)),
+    ask("A much longer question about the same picture. " * 4, image(1), max_tokens=3),
+    ask("Red?", image(2)),
+    ask("No picture", max_tokens=9),
+    ask("Which differs?", image(1), image(3, (64, 128)), image(1)),
+    ask("Red?", image(1), system="Be brief."),
+    ask("What moves?", video(4, 5, 4, 5, 6)),
+    ask("And then?", video(4, 5, 4, 5, 6), max_tokens=1),
+    ask("Two clips", video(7), video(8, 9, 1)),
+    ask("Is <image> or <|image_pad|> text?", image(2)),
+]
+
+
+def largest_gaps(folder, *rounds, **settings):
+    """For each request, how far its logits in a batch lie from those it gets alone."""
+    config = json.loads((folder / "config.json").read_bytes())
+    requests = [request for requests in rounds for request in requests]
+    tuned, plain = ([Stopwatch() for _ in requests] for _ in range(2))
+
+    async def main():
+        async with opened(backend_for(folder, **settings)) as backend:
+            watches, replies = iter(tuned), []
+            for each in rounds:
+                replies += await together(backend, each, [next(watches) for _ in each])
+            assert [reply.timing for reply in replies] == ["reused"] * len(requests)
+            # Afterwards, so that this also shows the model to be put back as it was.
+            for request, watch in zip(requests, plain, strict=True):
+                await backend.generate(replace(request, cold=True), watch)
+
+    with recorded_logits(config["text_config"]["vocab_size"]) as logits:
+        asyncio.run(main())
+    return [
+        np.abs(np.array(logits[a]) - logits[b]).max()
+        if len(logits[a]) == len(logits[b])
+        else np.inf
+        for a, b in zip(tuned, plain, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("by_matmuls", [False, True], ids=["sdpa", "matmuls"])
+def test_one_mixed_batch(model, by_matmuls, monkeypatch):
+    monkeypatch.setattr(f"{TUNED}.attention._by_matmuls", lambda query: by_matmuls)
+    monkeypatch.setattr(f"{TUNED}.attention.CAUSAL_BLOCK", 48)
+    monkeypatch.setattr(f"{TUNED}.packing.GROWTH", 4)
+    assert max(largest_gaps(model, MIXED)) < ROUNDING
+
+
+def test_later_questions_use_kept_prefixes_and_tiles(model):
+    later = [ask("Blue?", image(1)), ask("Order?", image(2), image(1)), ask("Hm", video(4, 5))]
+    assert max(largest_gaps(model, MIXED[:3] + MIXED[6:7], later)) < ROUNDING
+
+
+def test_requests_join_a_running_batch(model, monkeypatch):
+    monkeypatch.setattr("pytest_vlm.backends.local.device.max_batch", lambda device: 3)
+    assert max(largest_gaps(model, MIXED)) < ROUNDING
+
+
+def test_tiles_spread_over_cores(model, monkeypatch):
+    monkeypatch.setattr("pytest_vlm.backends.local.device.CORES", 2)
+    assert max(largest_gaps(model, [ask("Red?", image(1), image(2), image(3), max_tokens=1)])) < (
+        ROUNDING
+    )
+
+
+def test_tiles_batched_as_on_a_gpu(model, monkeypatch):
+    monkeypatch.setattr(
+        f"{TUNED}.vision.Vision._batches", lambda self, tiles: [tiles][: len(tiles)]
+    )
+    monkeypatch.setattr(f"{TUNED}.kernels._packs", lambda device: False)
+    assert max(largest_gaps(model, MIXED)) < ROUNDING
+
+
+def test_images_and_video_in_one_task(qwen):
+    requests = [ask("Both", video(1, 2), image(3)), ask("Both", image(4), video(5, 6), image(7))]
+    assert max(largest_gaps(qwen, requests)) < ROUNDING
+
+
+def test_penalties_steer_both_paths_alike(qwen):
+    parameters = {"repetition_penalty": 3.0, "no_repeat_ngram_size": 2, "min_new_tokens": 3}
+    assert max(largest_gaps(qwen, MIXED[:4], parameters=parameters)) < ROUNDING
+    steered = answers(backend_for(qwen, parameters=parameters), MIXED[:4])
+    assert [r.text for r in steered] != [r.text for r in answers(backend_for(qwen), MIXED[:4])]
+
+
+def test_swapped_pictures_are_noticed(model, monkeypatch):
+    from pytest_vlm.backends.local.tuned.vision import Vision
+
+    features = Vision.features
+    monkeypatch.setattr(Vision, "features", lambda *given: features(*given)[::-1])
+    assert min(largest_gaps(model, [MIXED[0], MIXED[2]])) > 20 * ROUNDING
+
+
+@pytest.mark.parametrize("stage", ["prompt", "decoding"])
+def test_wrong_positions_are_noticed(model, stage, monkeypatch):
+    from pytest_vlm.backends.local.tuned.batch import Batch
+
+    forward = Batch._forward
+
+    def shifted(batch, ids, positions, **more):
+        if (len(ids) > 1) == (stage == "prompt"):
+            positions = positions.clone()
+            positions[..., -1] += 1
+        return forward(batch, ids, positions, **more)
+
+    monkeypatch.setattr(Batch, "_forward", shifted)
+    assert largest_gaps(model, MIXED[:1])[0] > 20 * ROUNDING
+
+
+def test_lost_deepstack_features_are_noticed(qwen, monkeypatch):
+    from pytest_vlm.backends.local.tuned.families import Qwen3VL
+
+    encode = Qwen3VL.encode
+    monkeypatch.setattr(Qwen3VL, "encode", lambda *given: [f[:1] for f in encode(*given)])
+    assert largest_gaps(qwen, MIXED[:1])[0] > 20 * ROUNDING
+
+
+def test_the_plain_path_is_the_loop_a_user_would_write(model):
+    import torch
+    from transformers import AutoModelForImageTextToText, AutoProcessor
+
+    (reply,) = answers(backend_for(model), [ask("Red?", image(1), cold=True)])
+    processor = AutoProcessor.from_pretrained(model)
+    network = AutoModelForImageTextToText.from_pretrained(model, dtype=torch.float32)
+    content = [{"type": "image", "image": noise(1)}, {"type": "text", "text": "Red?"}]
+    inputs = processor.apply_chat_template(
+        [{"role": "user", "content": content}],
+        add_generation_prompt=True,
+        tokenize=True,
+        return_dict=True,
+        return_tensors="pt",
+    )
+    length = inputs["input_ids"].shape[1]
+    tokens = network.generate(**inputs, max_new_tokens=6, do_sample=False)[0, length:]
+    assert reply.text == processor.decode(tokens, skip_special_tokens=True).strip()
+    assert (reply.input_tokens, reply.output_tokens, reply.timing) == (length, len(tokens), None)
+
+
+def test_int8_stays_close_and_ignores_batch_mates(smolvlm):
+    from pytest_vlm.backends.local.device import cpu_has
+
+    if not cpu_has("avx2"):
+        pytest.skip("int8 needs x86")
+    vocabulary = json.loads((smolvlm / "config.json").read_bytes())["text_config"]["vocab_size"]
+
+    def first_logits(requests, **settings):
+        with recorded_logits(vocabulary) as logits:
+            answers(backend_for(smolvlm, **settings), requests)
+        return next(iter(logits.values()))[0]
+
+    exact = first_logits(MIXED[:1])
+    alone = first_logits(MIXED[:1], quantization="int8")
+    assert 1e-4 < np.linalg.norm(alone - exact) / np.linalg.norm(exact) < 0.2
+    assert np.abs(first_logits(MIXED[:3], quantization="int8") - alone).max() < ROUNDING
