@@ -46,6 +46,7 @@ def validate(project: Project, paths: Sequence[Path] = ()) -> Validation:
         raise TaskError(f"no tasks in {places}: name a .jsonl task file, or run `pytest-vlm init`")
 
     notes = list(_passed_over(paths, found, project.root))
+    notes += (f"{file.name}: the file is empty" for file in files if not file.digest.size)
     if any("unknown scoring type" in problem and "one of" in problem for problem in problems):
         notes.append(_CONFTEST)
     media = _decode_all(tasks, project.config)

@@ -1,6 +1,5 @@
 """cer: 1 less the character error rate, for transcription."""
 
-import unicodedata
 from typing import Any
 
 from pytest_vlm.core.exchange import Reply
@@ -8,6 +7,7 @@ from pytest_vlm.core.record import Score
 from pytest_vlm.core.task import Task
 from pytest_vlm.scoring.base import expected_texts
 from pytest_vlm.scoring.settings import TextScorer
+from pytest_vlm.scoring.text import composed
 
 
 class Cer(TextScorer):
@@ -31,4 +31,4 @@ class Cer(TextScorer):
 
 def _characters(text: str) -> str:
     """An accent or a line end is the same character, however it is encoded."""
-    return unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n"))
+    return composed(text.strip().replace("\r\n", "\n"), "NFC")

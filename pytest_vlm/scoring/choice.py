@@ -1,7 +1,6 @@
 """choice: the answer names the right one of the options, by letter or by text."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from string import ascii_uppercase
@@ -13,7 +12,7 @@ from pytest_vlm.core.task import Task
 from pytest_vlm.scoring.answers import declared, without_latex
 from pytest_vlm.scoring.base import Scorer, expected_texts, unparsed
 from pytest_vlm.scoring.settings import Settings, settings_of
-from pytest_vlm.scoring.text import fold, joins, normalise, occurrences, quoted
+from pytest_vlm.scoring.text import composed, fold, joins, normalise, occurrences, quoted
 
 _ALONE = re.compile(r"[\W_]*+([A-Za-z])(?![+#])[\W_]*+")
 # Not the letters of I'm, T-shirt, U.S., N/A, 20 °C or C++.
@@ -47,7 +46,7 @@ class Choice(Scorer):
 
     def score(self, task: Task, reply: Reply) -> Score:
         options = dict(zip(ascii_uppercase, map(normalise, task.options), strict=False))
-        text = unicodedata.normalize("NFKC", without_latex(declared(reply.text)))
+        text = composed(without_latex(declared(reply.text)))
         chosen = sorted(_chosen(text, options))
         if not chosen:
             return unparsed("The answer chooses none of the options.", hint=_ASK)

@@ -1,13 +1,12 @@
 """The numbers that a text holds, in digits or in English words."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 
 from pytest_vlm.scoring.answers import without_latex
-from pytest_vlm.scoring.text import joins, without_emphasis
+from pytest_vlm.scoring.text import composed, joins, without_emphasis
 
 Reading = Decimal | str
 """A number, or the digits that make none: 1,5 or 3/4 or 1.2.3."""
@@ -34,6 +33,7 @@ _WELL_FORMED = {
     )
     for point, group in ((".", ","), (",", r"\."))
 }
+_REST_OF_NAME = re.compile(r"(?:[-./]?\d++)++")
 _MAX_DIGITS = 400
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
@@ -54,14 +54,18 @@ _PRONOUN = re.compile(r"\b(?:the|this|that|which|each|every|any|no) one\b(?![ -]
 
 def in_digits(text: str, point: str = ".") -> Iterator[Reading]:
     text = _plain(text)
-    for match in _NUMBER.finditer(text):
-        start = match.start()
+    position = 0
+    while match := _NUMBER.search(text, position):
+        start, position = match.span()
         before = text[max(start - 2, 0) : start].rjust(2)
         negative = "-" in (match["sign"] or "")
         if before[1].isdigit() or (before[0].isdigit() and before[1] in "x^"):
             negative = negative and not match[0].startswith("-")  # a range: 3-4
         elif joins(before[1]) or before[1] == "_" or (before[1] == "^" and joins(before[0])):
-            continue  # Q2, INV-731, m^2
+            # Q2, INV-2026-731, m^2. In "Q2 160" the name ends before the match does.
+            name = _REST_OF_NAME.match(text, match.start("digits"))
+            position = name.end() if name else position
+            continue
         yield _value(match["digits"], match["exponent"] or match["power"], negative, point)
 
 
@@ -81,7 +85,7 @@ def _plain(text: str) -> str:
     if text.isascii():
         return text
     text = _SUPERSCRIPTS.sub(r"^\g<0>", text)  # or NFKC would make 52 of 5²
-    text = unicodedata.normalize("NFKC", text)
+    text = composed(text)
     return re.sub("[−–‐‒]", "-", text).replace("٫", ".").replace("٬", ",")
 
 

@@ -5,10 +5,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 T = TypeVar("T")
 
+_PIECE = re.compile(r".{1,256}\W{0,32}", re.DOTALL)  # a letter keeps its accents
 _FENCE = re.compile(r"^[ \t]*+```[\w-]*+[ \t\r]*+\n(?=[^`])", re.MULTILINE)
 # Only marks that pair up around words are emphasis: 2*3*4 and snake_case_name keep theirs.
 _EMPHASIS = re.compile(
@@ -22,6 +23,13 @@ _UNSPACED = re.compile("CJK|IDEOGRAPHIC|HIRAGANA|KATAKANA|HANGUL|THAI|LAO|KHMER|
 _INSIDE_NUMBER = re.compile(r"(?<=\d[.,])\d|(?<=[-−])(?<!\w[-−])\d|(?<=\d)[.,]\d")
 
 
+def composed(text: str, form: Literal["NFC", "NFKC"] = "NFKC") -> str:
+    """In pieces, since Python sorts a run of accents in quadratic time."""
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize(form, piece) for piece in _PIECE.findall(text))
+
+
 def without_emphasis(text: str) -> str:
     if "`" in text:
         text = _FENCE.sub("", text).replace("`", "")
@@ -33,7 +41,7 @@ def without_emphasis(text: str) -> str:
 
 def fold(text: str) -> str:
     """Without the differences of case, spacing, emphasis and Unicode form."""
-    text = unicodedata.normalize("NFKC", text)
+    text = composed(text)
     return " ".join((without_emphasis(text).strip() or text).casefold().split())
 
 

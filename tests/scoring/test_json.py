@@ -20,6 +20,7 @@ SEATS = {"expected": {"seats": 4}}
         '<think>{"seats": 3}</think><answer>{"seats": 4}</answer>',
         '{"seats": 4}\n{"seats": 4}\n{"sea',
         'In the form {"seats": <number>}, within [0, 9): {"seats": 4}',
+        '\\boxed{{"seats": 4}}',
         '\ufeff{"seats": 4}',
     ],
 )
@@ -35,6 +36,8 @@ def test_finds_the_one_value(score, response):
         '[{"seats": 4}, {"seats"',
         '[{"seats": 4}',
         '{"seats": 4}, {"seats": 5',
+        '[car, {"seats": 4}',
+        '{car = {"seats": 4}}',
         '{car: {"seats": 4}}',
         '{"car": {"seats": 4},}',
         '{"car": "} {\\"seats\\": 4}',
@@ -165,6 +168,8 @@ DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
         ({"format": "uri"}, "https://example.org/a", "example org"),
         ({"format": "iri"}, "https://example.org/é", "é"),
         ({"format": "hostname"}, "example.org", "-a-.org"),
+        ({"format": "regex"}, "(a)", "(" * 4000),
+        ({"format": "uri-template"}, "/{a}", "{a}" * 2000),
         ({"format": "uuid"}, "2eb8aa08-aa98-11ea-b4aa-73b441d16380", "2eb8"),
     ],
 )

@@ -110,6 +110,7 @@ def runaways(size):
     units = [*PIECES, "a ", "1 ", "1,", "*a ", "_a ", "[]", "(1,", '{"a":', '\\"', "1 111", "\\("]
     yield from ("." + unit * (size // len(unit)) + "." for unit in units)
     yield "[" * size + "]" * size
+    yield "\u0301\u0316" * (size // 2)
     yield "1e" + "9" * size
     yield json.dumps([{"name": str(n), "qty": 1} for n in range(size // 25)])
     yield json.dumps([{str(n): n for n in range(size // 12)}])

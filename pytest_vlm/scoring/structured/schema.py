@@ -23,6 +23,7 @@ from pytest_vlm.scoring.structured.values import exact, identity
 from pytest_vlm.scoring.text import quoted
 
 _LISTED = 10
+_LONGEST_PARSED = 4096
 _PROBES: tuple[Any, ...] = (None, {}, [])
 
 
@@ -114,9 +115,9 @@ def _unique_items(validator: Any, unique: bool, value: Any, _: Any) -> Iterator[
 
 
 def _formats() -> FormatChecker:
-    """jsonschema's own check of IRIs takes seconds to import. An IRI is a URI once quoted."""
     formats = FormatChecker(())
     formats.checkers.update(Draft202012Validator.FORMAT_CHECKER.checkers)
+    # jsonschema's own check of IRIs takes seconds to import. An IRI is a URI once quoted.
     for suffix in ("", "-reference"):
 
         def is_iri(value: object, uri: str = f"uri{suffix}") -> bool:
@@ -124,6 +125,14 @@ def _formats() -> FormatChecker:
             return formats.conforms(quoted_value, uri)
 
         formats.checks(f"iri{suffix}")(is_iri)
+
+    for name in ("regex", "uri-template"):  # their parsers overflow or crawl on a runaway text
+
+        def is_short_and_valid(value: object, name: str = name) -> bool:
+            short = not isinstance(value, str) or len(value) <= _LONGEST_PARSED
+            return short and Draft202012Validator.FORMAT_CHECKER.conforms(value, name)
+
+        formats.checks(name, (RecursionError, OverflowError))(is_short_and_valid)
 
     @formats.checks("email")
     @formats.checks("idn-email")
