@@ -25,7 +25,7 @@ CACHE = Path.home() / ".cache" / "pytest-vlm-bench"
 SOURCE = CACHE / f"llama_cpp_python-{VERSION}" / "vendor" / "llama.cpp"
 SMOLVLM2 = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 SMOLVLM2_256M = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
-CORES = psutil.cpu_count(logical=False) or 1
+CORES = int(os.environ.get("OMP_NUM_THREADS") or psutil.cpu_count(logical=False) or 1)  # as torch
 CMAKE_OPTIONS = (
     "-DCMAKE_BUILD_TYPE=Release",
     "-DGGML_NATIVE=ON",

@@ -75,8 +75,7 @@ class Address:
 
     @property
     def machine(self) -> str:
-        """The same for every spelling of one server."""
-        return f"{'localhost' if self.is_loopback else self.host}:{self.base.port or ''}"
+        return "localhost" if self.is_loopback else self.host
 
     def url(self, path: str) -> str:
         return f"{self.label}/{path}" + (f"?{self.base.query}" if self.base.query else "")

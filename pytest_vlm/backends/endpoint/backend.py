@@ -12,7 +12,14 @@ from pytest_vlm.backends.endpoint.completion import Completion
 from pytest_vlm.backends.endpoint.connection import Connection
 from pytest_vlm.backends.endpoint.credentials import Credentials
 from pytest_vlm.backends.endpoint.dialect import LIMIT_FIELDS, Dialect, Fields
-from pytest_vlm.backends.endpoint.kinds import GENERIC, OPENROUTER, Kind, kind_at, kind_named
+from pytest_vlm.backends.endpoint.kinds import (
+    GENERIC,
+    OPENROUTER,
+    SELF_HOSTED,
+    Kind,
+    kind_at,
+    kind_named,
+)
 from pytest_vlm.backends.endpoint.listing import Listed
 from pytest_vlm.backends.endpoint.messages import build_messages
 from pytest_vlm.backends.endpoint.openrouter import Route
@@ -45,8 +52,6 @@ class EndpointBackend(Backend):
         self.charges = self.states_cost or bool(
             not self.address.is_private or self.credentials.has_key or candidate.price
         )
-        # A vendor's candidates don't compete for one machine, so they need not take turns.
-        self.server = None if kind_at(self.address.host) else self.address.machine
 
     @property
     def price(self) -> Price | None:
@@ -151,6 +156,7 @@ class EndpointBackend(Backend):
     def _speak(self, kind: Kind, model: Listed) -> None:
         self._dialect = Dialect(self.candidate, kind, model, self._note)
         self.image_formats = kind.image_formats
+        self.server = _contested(kind, self.address)
         self.default_max_tokens = self._dialect.default_limit
 
     def _note(self, line: str) -> None:
@@ -173,6 +179,15 @@ def _told_kind(candidate: Candidate, address: Address) -> Kind | None:
     if candidate.server:
         return kind_named(candidate.server)
     return OPENROUTER if candidate.backend.startswith("openrouter:") else kind_at(address.host)
+
+
+def _contested(kind: Kind, address: Address) -> str | None:
+    """What candidates would compete for if they were timed at once."""
+    if kind_at(address.host):
+        return None  # a vendor has many machines
+    if kind in SELF_HOSTED:
+        return address.machine
+    return f"{address.machine}:{address.base.port}"  # perhaps only a gateway
 
 
 def _check_settings(candidate: Candidate, kind: Kind | None) -> None:

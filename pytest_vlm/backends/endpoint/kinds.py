@@ -59,10 +59,8 @@ TRANSFORMERS = Kind(
     lists_every_model=False,
     ignored=frozenset({"response_format", "reasoning_effort", "presence_penalty", "logprobs", "n"}),
 )
-KINDS = (
-    *(OPENAI, OPENROUTER, GEMINI, ANTHROPIC),
-    *(VLLM, SGLANG, LLAMA_CPP, OLLAMA, TRANSFORMERS, GENERIC),
-)
+SELF_HOSTED = (VLLM, SGLANG, LLAMA_CPP, OLLAMA, TRANSFORMERS)
+KINDS = (OPENAI, OPENROUTER, GEMINI, ANTHROPIC, *SELF_HOSTED, GENERIC)
 
 
 def kind_named(name: str) -> Kind:

@@ -64,3 +64,8 @@ def test_candidates_on_one_machine_take_turns_but_a_vendors_do_not():
     )
     assert one == same != other
     assert backend_for("openai:m").server is None
+
+
+def test_model_servers_on_one_machine_take_turns_whatever_their_ports():
+    llama = backend_for("openai:m@http://localhost:1/v1", server="llama.cpp")
+    assert llama.server == backend_for("openai:m@http://[::1]:2/v1", server="vllm").server
