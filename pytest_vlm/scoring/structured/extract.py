@@ -13,7 +13,8 @@ from pytest_vlm.scoring.text import quoted
 # A bracket that starts JSON, or a try at it. Those of [a link], {a name} and [0, 1) don't.
 _OPENS = re.compile(
     r"""(?<!\\boxed)\{\s*+(?:["'“{\[}/#]|\w++\s*+[:=,]|\.\.\.|\Z)"""
-    r"""|\[\s*+(?:["'“{\[\]/]|-?\d(?![\d., ]{0,30}\))|(?:true|false|null)\b|[a-zA-Z]++,|\.\.\.|\Z)"""
+    r"""|\[\s*+(?:["'“{\[\]/]|-?\d(?![\d., ]{0,30}\))|(?:true|false|null)\b|[a-zA-Z]++,"""
+    r"|\.\.\.|\Z)"
 )
 _TOKENS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]', re.DOTALL)
 _FENCED = re.compile(r"```(?:json\b|[a-z]*+[ \r]*+\n)?([^`]*+)```", re.IGNORECASE)
