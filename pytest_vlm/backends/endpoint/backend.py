@@ -178,7 +178,9 @@ class EndpointBackend(Backend):
 def _told_kind(candidate: Candidate, address: Address) -> Kind | None:
     if candidate.server:
         return kind_named(candidate.server)
-    return OPENROUTER if candidate.backend.startswith("openrouter:") else kind_at(address.host)
+    if candidate.backend.startswith("openrouter:"):
+        return OPENROUTER
+    return kind_at(address.host) or (OPENROUTER if candidate.provider_order else None)
 
 
 def _contested(kind: Kind, address: Address) -> str | None:

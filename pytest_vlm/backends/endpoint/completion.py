@@ -133,6 +133,7 @@ def _tokens(usage: dict[str, Any]) -> dict[str, Any]:
     if not prompt and not output:  # no real request is all zeros
         return {}
     reasoning = count(dig(usage, "completion_tokens_details", "reasoning_tokens"))
+    cached = count(dig(usage, "prompt_tokens_details", "cached_tokens"))
     total = count(usage.get("total_tokens"))
     if prompt and total and total - prompt > (output or 0):
         # Gemini bills thoughts as output, but counts them in the total alone.
@@ -143,7 +144,7 @@ def _tokens(usage: dict[str, Any]) -> dict[str, Any]:
         "input_tokens": prompt or None,
         "output_tokens": output,
         "reasoning_tokens": reasoning,
-        "cached_tokens": count(dig(usage, "prompt_tokens_details", "cached_tokens")),
+        "cached_tokens": cached and min(cached, prompt or cached),
     }
 
 

@@ -93,10 +93,8 @@ class Connection:
                 if response.status >= 400:
                     said = await _read(response)
                     completion.rejection = Rejection.read(said, response.status, response.headers)
-                elif response.content_type in ("application/json", "text/html"):
-                    completion.add_whole(await _read(response))
                 else:
-                    await _read_stream(response, completion)
+                    await _read_answer(response, completion)
         return completion
 
     def failure(self, rejection: Rejection) -> Failure:
@@ -138,13 +136,17 @@ class Connection:
 
     def _lost(self, error: Exception, first_contact: bool) -> Failure:
         unreachable = aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError
-        cause = self.quote(str(getattr(error, "message", "") or error) or type(error).__name__)
+        cause = str(getattr(error, "message", "") or error) or type(error).__name__
+        cause = self.quote(re.sub(r"\?\S+", "", cause))
         if isinstance(error, aiohttp.ClientSSLError):
             remedy = "Check http:// against https://; SSL_CERT_FILE names a private authority"
         elif isinstance(error, unreachable | aiohttp.InvalidURL | aiohttp.ClientHttpProxyError):
             remedy = "Check that the server is running, and the base URL's host and port"
         else:
-            message = f"lost the connection to {self.address.label} ({cause})"
+            message = (
+                f"lost the connection to {self.address.label} ({cause}). See the server's log; "
+                "some hang up on a request that is too large, which `max_image_side` mends"
+            )
             return Failure("connection_error", message, transient=True)
         return Failure(
             "connection_error",
@@ -154,24 +156,31 @@ class Connection:
         )
 
 
-async def _pieces(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
-    while piece := await response.content.readany():
-        if response.content.total_bytes > MAX_RESPONSE_BYTES:
-            message = f"the response is over {MAX_RESPONSE_BYTES >> 20} MiB: check the base URL"
-            raise Failure("broken_stream", message)
-        yield piece
+async def _next_piece(response: aiohttp.ClientResponse) -> bytes:
+    piece = await response.content.readany()
+    if response.content.total_bytes > MAX_RESPONSE_BYTES:
+        message = f"the response is over {MAX_RESPONSE_BYTES >> 20} MiB: check the base URL"
+        raise Failure("broken_stream", message)
+    return piece
 
 
 async def _read(response: aiohttp.ClientResponse) -> bytes:
-    return b"".join([piece async for piece in _pieces(response)])
+    body = bytearray()
+    while piece := await _next_piece(response):
+        body += piece
+    return bytes(body)
 
 
-async def _read_stream(response: aiohttp.ClientResponse, completion: Completion) -> None:
+async def _read_answer(response: aiohttp.ClientResponse, completion: Completion) -> None:
     """A cut is left to the caller, who knows whether the answer had ended before it."""
-    events = EventReader()
+    events, began = EventReader(), b""
     with suppress(aiohttp.ClientError, TimeoutError):
         async with asyncio.timeout(None) as lingering:
-            async for piece in _pieces(response):
+            while piece := await _next_piece(response):
+                began = began or piece.lstrip()[:1]
+                if began in (b"{", b"[", b"<"):  # no stream, whatever its content type says
+                    completion.add_whole(piece + await _read(response))
+                    return
                 for event in events.feed(piece):
                     completion.add_event(*event)
                 # Reading to the end lets the connection be used again, but isn't worth a wait.

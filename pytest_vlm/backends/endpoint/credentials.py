@@ -4,7 +4,7 @@ import json
 import os
 import re
 from base64 import b64encode
-from urllib.parse import SplitResult, parse_qsl, quote, unquote
+from urllib.parse import SplitResult, quote, unquote
 
 from pytest_vlm.backends.endpoint.address import Address
 from pytest_vlm.backends.endpoint.kinds import kind_at
@@ -55,8 +55,9 @@ class Credentials:
 
     def add_url(self, url: SplitResult) -> str | None:
         """Hides a URL's secrets from now on. Returns its login as Basic authentication, if any."""
-        for name, text in parse_qsl(url.query):
-            self._remember(text, credential=bool(CREDENTIAL_NAME.search(name)))
+        for name, _, text in (pair.partition("=") for pair in url.query.split("&")):
+            for spelling in text, unquote(text):
+                self._remember(spelling, credential=bool(CREDENTIAL_NAME.search(name)))
         if url.username is None:
             return None
         user, password = unquote(url.username), unquote(url.password or "")

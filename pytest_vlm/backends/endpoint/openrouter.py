@@ -19,6 +19,10 @@ class Offer(Struct, frozen=True):
     provider: str
     model: Listed
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.tag.lower(), self.tag.lower().partition("/")[0], self.provider.lower()
+
 
 def read_offers(name: str, page: Any) -> list[Offer]:
     """Cheapest first."""
@@ -47,8 +51,7 @@ class Route:
         they all support. Preflight then names what is lacking.
         """
         if self.candidate.provider_order:
-            named = (_named(name, offers) for name in self.candidate.provider_order)
-            offers = [offer for group in named for offer in group]
+            offers = self._in_order(offers)
         for parameter in parameters:
             offers = [offer for offer in offers if parameter in offer.model.parameters] or offers
         self.offers = offers
@@ -91,25 +94,26 @@ class Route:
         if self.served:
             self.note(f"the route changed from {self.served} to {provider}")
         elif not self.candidate.provider_order:
-            self.order = tags or (self.order if self.offers else [provider])
+            self.order = tags or self.order
             self.note(f"served by {provider}; `provider_order` keeps it so from run to run")
         elif self.offers and self.offers[0].provider != provider:
             self.note(f"the route changed from {self.offers[0].provider} to {provider}")
         self.served = provider
 
-
-def _named(name: str, offers: list[Offer]) -> list[Offer]:
-    """A bare name stands for all of a provider's variants."""
-    found = [
-        offer
-        for offer in offers
-        if name.lower() in (offer.tag.lower(), offer.tag.partition("/")[0], offer.provider.lower())
-    ]
-    if not found:
-        hint = suggest(name, (offer.tag for offer in offers))
-        message = f"'{name}' in `provider_order` doesn't serve this model: {hint}"
-        raise Failure("bad_request", message, fatal=True)
-    return found
+    def _in_order(self, offers: list[Offer]) -> list[Offer]:
+        """A bare name stands for all of a provider's variants."""
+        ordered, unknown = [], []
+        for name in self.candidate.provider_order:
+            named = [offer for offer in offers if name.lower() in offer.names]
+            ordered += named
+            if not named:
+                hint = suggest(name, (offer.tag for offer in offers))
+                unknown.append(f"'{name}' in `provider_order` doesn't serve this model: {hint}")
+        if not ordered:
+            raise Failure("bad_request", "; ".join(unknown), fatal=True)
+        for line in unknown:
+            self.note(line)
+        return ordered
 
 
 def _rate(price: Price | None) -> float:

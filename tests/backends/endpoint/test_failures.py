@@ -4,12 +4,13 @@ import time
 from email.utils import formatdate
 
 import pytest
+from msgspec.structs import replace
 
 from pytest_vlm.backends.base import Needs
 from pytest_vlm.backends.endpoint import backend
 from pytest_vlm.core.errors import Failure
 from pytest_vlm.core.exchange import Stopwatch
-from tests.backends.endpoint.asking import QUESTION, ask, backend_for
+from tests.backends.endpoint.asking import QUESTION, ask, backend_for, visual
 from tests.scripted_server import CUT, Response, ScriptedServer, error, stream, whole
 
 RETRY, STOP, ALONE = (True, False), (False, True), (False, False)
@@ -138,6 +139,29 @@ def test_https_to_a_plain_server_names_the_scheme():
             await backend_for(f"openai:model@https://127.0.0.1:{port}/v1").open(Needs())
 
     with pytest.raises(Failure, match="http:// against https://"):
+        asyncio.run(check())
+
+
+def test_a_413_that_comes_before_the_body_is_read():
+    async def refuse(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+        writer.close()
+
+    async def check():
+        async with await asyncio.start_server(refuse, "127.0.0.1") as server:
+            endpoint = backend_for(
+                f"openai:m@http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            )
+            await endpoint.open(Needs())
+            try:
+                await endpoint.generate(
+                    replace(QUESTION, visuals=(visual(bytes(10**7)),)), Stopwatch()
+                )
+            finally:
+                await endpoint.close()
+
+    with pytest.raises(Failure, match="max_image_side"):
         asyncio.run(check())
 
 

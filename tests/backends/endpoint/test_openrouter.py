@@ -75,6 +75,11 @@ def test_a_change_of_route_is_shown():
     assert asked.backend.describe()["notes"] == ["the route changed from Cheap to Dear"]
 
 
+def test_a_provider_that_has_left_the_list_is_noted():
+    asked = route(provider_order=["gone", "Dear"])
+    assert (asked.reply.text, "'gone' in `provider_order`" in asked.said[0]) == ("ok", True)
+
+
 def test_a_temperature_that_the_provider_lacks_is_not_required():
     asked = route(provider_order=["thinker"])
     assert "temperature" not in asked.sent.body

@@ -201,6 +201,12 @@ def test_an_answer_that_is_not_streamed_has_no_ttft():
     assert (asked.watch.ttft_ms, asked.watch.latency_ms > 0) == (None, True)
 
 
+def test_a_wrong_content_type_does_not_matter():
+    plain = json.dumps({"choices": [{"message": {"content": "ok"}}]}).encode()
+    assert ask(stream(b"\n ", 0.01, plain[:9], 0.01, plain[9:])).reply.text == "ok"
+    assert ask(Response(answer().steps, 200, {"Content-Type": "application/json"})).watch.ttft_ms
+
+
 def test_a_body_that_is_not_streamed_may_hold_an_error():
     assert ask(whole(BOOM)).failure.kind == "server_error"
 
