@@ -1,24 +1,22 @@
-"""Times media preparation and `import`, each case in a process of its own for its peak memory.
+"""Media preparation and `import`, each case in a process of its own for its peak memory."""
 
-    python benchmarks/media.py [CASE ...]
-
-The inputs are made in a temporary folder.
-"""
-
-import argparse
+import json
 import os
 import shutil
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import psutil
 from PIL import Image
 
+from benchmarks.rows import PYTEST, Row, time_process
 from pytest_vlm.core.candidate import Asking
 from pytest_vlm.media import MediaStore, locate
 
@@ -115,23 +113,20 @@ def small_jpegs(folder: Path) -> None:
     make_jpegs(folder, 1000, (800, 600), 5)
 
 
-def phone_photos(folder: Path) -> None:
-    make_jpegs(folder, 100, (4000, 3000), 4, turn=6)
+def phone_photos(folder: Path, count: int) -> None:
+    make_jpegs(folder, count, (4000, 3000), 4, turn=6)
 
 
-Step = Callable[[Path], None]
-CASES: dict[str, tuple[str, Step, Step]] = {
-    "jpeg": ("1,000 JPEGs of 100 KB, passed through", small_jpegs, send),
-    "thumbnails": ("thumbnails of the same", small_jpegs, thumbnails),
-    "photos": ("100 turned 12-megapixel photos, to 1,024", phone_photos, shrink),
-    "video": ("8 frames of a 10-minute 720p clip", make_video, send),
-    "pdf": ("a scanned PDF of 20 pages", make_pdf, send),
-    "import": ("import of a sheet of 20,000 rows", make_sheet, import_sheet),
-}
+class Cost(NamedTuple):
+    seconds: float
+    cores: float
+    peak_mb: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.peak_mb:.0f} MB"
 
 
-def measure(work: Step, folder: Path) -> tuple[float, float, int]:
-    """Seconds, CPU seconds and the peak of resident bytes."""
+def watched(work: Callable[[Path], None], folder: Path) -> Cost:
     process, done, peak = psutil.Process(), threading.Event(), 0
 
     def watch() -> None:
@@ -143,21 +138,55 @@ def measure(work: Step, folder: Path) -> tuple[float, float, int]:
     started, cpu = time.perf_counter(), time.process_time()
     work(folder)
     done.set()
-    return time.perf_counter() - started, time.process_time() - cpu, peak
+    seconds = time.perf_counter() - started
+    return Cost(seconds, (time.process_time() - cpu) / seconds, peak / 1e6)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    print("| Work | Input, MB | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|")
-    for name in parser.parse_args().cases or CASES:
-        title, make, work = CASES[name]
-        with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            make(Path(folder))
-            size = sum(path.stat().st_size for path in Path(folder).iterdir())
-            seconds, cpu, peak = fresh.submit(measure, work, Path(folder)).result()
-        print(f"| {title} | {size / 1e6:.0f} | {seconds:.2f} | {cpu:.2f} | {peak / 1e6:.0f} |")
+def cost(make: Callable[[Path], None], work: Callable[[Path], None]) -> Cost:
+    with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        make(Path(folder))
+        return fresh.submit(watched, work, Path(folder)).result()
 
 
-if __name__ == "__main__":
-    main()
+def photo_rows() -> Iterator[Row]:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        phone_photos(folder, 1)
+        with (folder / "photos.jsonl").open("w", encoding="utf-8") as tasks:
+            for number in range(1, 2001):
+                (folder / f"{number}.jpg").hardlink_to(folder / "0.jpg")
+                tasks.write(json.dumps({"prompt": "What?", "media": f"{number}.jpg"}) + "\n")
+        timed = time_process([*PYTEST, "--vlm-backend=mock", "--co", "-q", "photos.jsonl"], folder)
+    yield Row(
+        "Collecting 2,000 tasks with 12-megapixel photos",
+        "nothing decoded: under 1 ms a photo, and 1 s to start",
+        f"{timed.seconds:.2f} s, {timed.peak_mb:.0f} MB",
+        timed.seconds < 3,
+    )
+    few, many = (cost(partial(phone_photos, count=count), shrink) for count in (50, 250))
+    cores = os.cpu_count() or 1
+    yield Row(
+        "250 such photos turned and shrunk to 1,024 pixels",
+        "flat memory; every core",
+        f"{many} (50 photos: {few.peak_mb:.0f} MB); {many.cores:.1f} of {cores} cores",
+        many.peak_mb < 1.2 * few.peak_mb and many.cores > 0.8 * cores,
+    )
+
+
+def video_rows() -> Iterator[Row]:
+    video = cost(make_video, send)
+    work = "8 frames of a 10-minute 720p clip, as PNGs"
+    yield Row(work, "under 2 s", str(video), video.seconds < 2)
+
+
+def other_rows() -> Iterator[Row]:
+    for title, make, work in (
+        ("1,000 JPEGs of 100 KB, hashed and stripped of metadata", small_jpegs, send),
+        ("Thumbnails of those", small_jpegs, thumbnails),
+        ("A scanned PDF of 20 pages, as PNGs", make_pdf, send),
+        ("`import` of a sheet of 20,000 rows", make_sheet, import_sheet),
+    ):
+        yield Row(title, "", str(cost(make, work)), None)
+
+
+ROWS = {"media-photos": photo_rows, "media-video": video_rows, "media-other": other_rows}

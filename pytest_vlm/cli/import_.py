@@ -14,7 +14,7 @@ from pytest_vlm.cli.common import ConfigOption, show
 from pytest_vlm.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
     from pytest_vlm.tasks.importers import Imported
 
@@ -105,7 +105,7 @@ def _account(imported: Imported) -> Iterator[tuple[str, str]]:
 
     columns = imported.columns
     yield f"Read {one_line(imported.source)}", ""
-    for role, names in {
+    choices: dict[str, Sequence[str | None]] = {
         "media column": columns.media,
         "prompt column": [columns.prompt, columns.hint],
         "option columns": columns.options,
@@ -116,7 +116,8 @@ def _account(imported: Imported) -> Iterator[tuple[str, str]]:
         "prompt": [imported.prompt],
         "scorer": imported.scorers,
         "first answer": [clip(as_json(imported.first_expected), 200)] if columns.answers else [],
-    }.items():
+    }
+    for role, names in choices.items():
         if text := ", ".join(filter(None, names)):
             yield f"  {role:<17} {one_line(text)}", ""
     for note in imported.notes:

@@ -4,8 +4,6 @@ from functools import partial
 from io import BytesIO
 
 from PIL import ExifTags, Image, UnidentifiedImageError
-from PIL.JpegImagePlugin import JpegImageFile
-from PIL.PngImagePlugin import PngImageFile
 
 from pytest_vlm.media import limits
 from pytest_vlm.media.colour import srgb_transform, to_srgb
@@ -24,6 +22,10 @@ _TURNS = {
 }
 _LOSSY = {"JPEG", "HEIF", "AVIF"}
 
+# Pillow's own limit, which can be set only for the whole process, is below what phones take.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, limits.PIXELS)
+
 
 def image_sources(kind: str, data: bytes, pages: tuple[int, int] | None) -> list[Source]:
     if kind != "TIFF":
@@ -40,16 +42,16 @@ def image_sources(kind: str, data: bytes, pages: tuple[int, int] | None) -> list
 def _source(kind: str, data: bytes, frame: int = 0) -> Source:
     stripped = strip(kind, data)
     if stripped:
-        data = stripped.data
-    header = _open(kind, data, frame)
-    limits.check_pixels(header.size)
-    if stripped:
-        exif, profile = stripped.exif, stripped.profile
+        data, exif, profile = stripped.data, stripped.exif, stripped.profile
+    if stripped and stripped.header:
+        size, mode = stripped.header
     else:
-        # A TIFF has no such entry, and its decoder turns it upright.
-        exif, profile = header.info.get("exif"), header.info.get("icc_profile") or b""
+        file = _open(kind, data, frame)
+        size, mode = file.size, "RGBA" if file.has_transparency_data else file.mode
+        if not stripped:  # a TIFF has no `exif` here: its decoder turns it upright
+            exif, profile = file.info.get("exif") or b"", file.info.get("icc_profile") or b""
+    limits.check_pixels(size)
     orientation = _orientation(exif)
-    size = _turned(header.size, orientation)
     render = partial(_render, kind, data, frame, orientation, profile)
     if not stripped and kind in ("JPEG", "PNG", "WEBP"):
         render((1, 1))  # its structure is broken: only decoding tells whether the picture is
@@ -57,19 +59,19 @@ def _source(kind: str, data: bytes, frame: int = 0) -> Source:
         stripped
         and stripped.ordinary
         and orientation not in _TURNS
-        and header.mode in ("RGB", "L")
-        and not header.has_transparency_data
-        and not srgb_transform(profile, header.mode)
+        and mode in ("RGB", "L")
+        and not srgb_transform(profile, mode)
     )
     lossy = kind in _LOSSY or (kind == "WEBP" and data[12:16] == b"VP8 ")
     original = (f"image/{kind.lower()}", data) if passes else None
-    return Source(size, render, lossy, original, len(data))
+    return Source(_turned(size, orientation), render, lossy, original, len(data))
 
 
 def _render(
     kind: str, data: bytes, frame: int, orientation: int, profile: bytes, least: Size
 ) -> Image.Image:
     file = _open(kind, data, frame)
+    limits.check_pixels(file.size)  # a crafted file may state two sizes
     if kind == "JPEG":
         file.draft(None, _turned(least, orientation))
     file.load()
@@ -79,21 +81,15 @@ def _render(
 
 def _open(kind: str, data: bytes, frame: int = 0) -> Image.Image:
     try:
-        # Opened directly, these two are held to our limit of pixels: Pillow's own, a setting
-        # of the whole process, is below what some phones take.
-        if kind == "JPEG":
-            return JpegImageFile(BytesIO(data))
-        if kind == "PNG":
-            return PngImageFile(BytesIO(data))
         if kind == "HEIF":
             from pillow_heif import HeifImageFile
 
-            return HeifImageFile(BytesIO(data))
+            return HeifImageFile(BytesIO(data))  # type: ignore[no-untyped-call]
         image = Image.open(BytesIO(data), formats=[kind])
     except (UnidentifiedImageError, SyntaxError):
         raise BadMedia(f"is a damaged or unusual {kind} file: save it again") from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise BadMedia(f"is over the limit of pixels for {kind}: use a smaller picture") from None
+        raise BadMedia(f"is {limits.TOO_MANY_PIXELS}: use a smaller picture") from None
     image.seek(frame)
     return image
 
@@ -111,7 +107,7 @@ def _tiff_pages(data: bytes, most: int) -> list[int]:
     return pages
 
 
-def _orientation(exif: bytes | None) -> int:
+def _orientation(exif: bytes) -> int:
     if not exif:
         return 1
     tags = Image.Exif()

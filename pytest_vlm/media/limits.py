@@ -15,6 +15,8 @@ PIXELS = 200_000_000
 PAGES = 300
 PIXELS_IN_ALL = 1_000_000_000
 
+TOO_MANY_PIXELS = f"over the limit of {PIXELS // MB} megapixels"
+
 Size = tuple[int, int]
 
 
@@ -44,9 +46,7 @@ def check_bytes(count: int, limit: int) -> None:
 
 def check_pixels(size: Size, remedy: str = "use a smaller picture") -> None:
     if size[0] * size[1] > PIXELS:
-        raise BadMedia(
-            f"is {size[0]}x{size[1]}, over the limit of {PIXELS // MB} megapixels: {remedy}"
-        )
+        raise BadMedia(f"is {size[0]}x{size[1]}, {TOO_MANY_PIXELS}: {remedy}")
 
 
 def page_range(count: int, pages: tuple[int, int] | None) -> range:

@@ -16,11 +16,14 @@ class Stripped(NamedTuple):
     profile: bytes
     ordinary: bool
     """8 bits a sample, and coded in a way that every decoder of the format reads."""
+    header: tuple[tuple[int, int], str] | None = None
+    """An ordinary JPEG's size and mode, which saves parsing it again."""
 
 
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # what can't stand within a scan's data
 _APP0, _APP1, _APP2, _APP14, _START_OF_SCAN, _END = 0xE0, 0xE1, 0xE2, 0xEE, 0xDA, 0xD9
 _HUFFMAN_FRAMES = (0xC0, 0xC1, 0xC2)
+_JPEG_MODES = {1: "L", 3: "RGB"}
 _PNG_KEPT = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND", b"pHYs", b"sRGB", b"gAMA", b"cHRM"}
 _PROFILE_BYTES = 1 << 24
 
@@ -34,7 +37,9 @@ def strip(kind: str, data: bytes) -> Stripped | None:
 
 
 def _jpeg(data: bytes) -> Stripped | None:
-    kept, exif, profile, ordinary, scanned = [data[:2]], b"", [], False, False
+    kept: list[bytes | memoryview] = [data[:2]]
+    profile: list[bytes] = []
+    exif, header, scanned = b"", None, False
     marker = _MARKER.search(data, 2)
     while marker:
         start = marker.start()
@@ -42,15 +47,18 @@ def _jpeg(data: bytes) -> Stripped | None:
         if code == _END:
             kept.append(marker[0])
             whole = b"".join(kept), exif, b"".join(part[2:] for part in sorted(profile))
-            return Stripped(*whole, ordinary) if scanned else None
+            return Stripped(*whole, header is not None, header) if scanned else None
         end = start + 2 + struct.unpack_from(">H", data, start + 2)[0]
         body = data[start + 4 : end]
         marker = _MARKER.search(data, end)
         if code == _START_OF_SCAN and marker:
             scanned = True
-            kept.append(data[start : marker.start()])
+            kept.append(memoryview(data)[start : marker.start()])
         elif code < _APP0:
-            ordinary |= code in _HUFFMAN_FRAMES and body[0] == 8
+            if code in _HUFFMAN_FRAMES:
+                bits, height, width, channels = struct.unpack_from(">BHHB", body)
+                if bits == 8 and width and height and channels in _JPEG_MODES:
+                    header = (width, height), _JPEG_MODES[channels]
             kept.append(data[start:end])
         # These two say which colour space the samples are in. JFIF's thumbnail goes.
         elif code == _APP0 and body.startswith(b"JFIF\0") and len(body) >= 12:

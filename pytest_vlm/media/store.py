@@ -22,7 +22,7 @@ from pytest_vlm.media.perturb import PERTURBATIONS, perturbed_size, perturber
 if TYPE_CHECKING:
     from pytest_vlm.media.picture import Source
 
-_KEPT_BYTES = 200 * limits.MB
+_KEPT_BYTES = 64 * limits.MB
 _THUMBNAILS = 4
 _REVISION = 1  # part of every key: raise it when the same file would give other pixels
 

@@ -54,10 +54,11 @@ class _Video:
                 raise BadMedia(
                     "is damaged, or is no image, PDF or video of a known format: replace it"
                 ) from None
-            self.stream: Any = self._container.streams.best("video")
+            best: Any = self._container.streams.best("video")
+            self.stream = best
             if self.stream is None or self.stream.codec_context is None:
                 raise BadMedia("has no video in it that can be decoded: replace it")
-            decoder = self.stream.codec_context
+            decoder: Any = self.stream.codec_context
             self.size = decoder.width, decoder.height
             limits.check_pixels(self.size)
             self.pixel_aspect = float(self.stream.sample_aspect_ratio or 1)

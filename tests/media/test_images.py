@@ -194,7 +194,7 @@ def test_too_many_pixels_are_refused_from_the_header(prepare):
     data = bytearray(saved(quadrants(), "PNG"))
     data[16:24] = struct.pack(">II", 30_000, 30_000)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    with pytest.raises(Failure, match="30000x30000, over the limit of 200 megapixels"):
+    with pytest.raises(Failure, match="over the limit of 200 megapixels"):
         prepare(bytes(data))
 
 
@@ -216,3 +216,8 @@ def test_damage_anywhere_gives_a_picture_or_an_input_error(prepare, kind, at, ju
         (picture,) = prepare(data[:at] + junk + data[at + len(junk) :], max_image_side=64).pictures
         assert b"SECRET" not in picture.encoded(WEB)[1]
         assert picture.image().size == picture.size
+
+
+def test_a_phones_108_megapixels_are_within_the_limit(prepare):
+    data = saved(Image.new("L", (12_000, 9_000), 90), "JPEG")
+    assert prepare(data, max_image_side=400).pictures[0].image().size == (400, 300)

@@ -150,6 +150,6 @@ class Choices:
             return 0
         if all(as_text(cell) in options for cell, options in rows):
             return None
-        if any(int(cell) == 0 for cell, _ in rows):
+        if any(int(str(cell)) == 0 for cell, _ in rows):
             return 0
-        return 1 if any(int(cell) == len(options) for cell, options in rows) else None
+        return 1 if any(int(str(cell)) == len(options) for cell, options in rows) else None

@@ -38,7 +38,8 @@ def sidecars_of(finder: Finder) -> dict[Path, Path]:
 
 
 def read_sidecars(pairs: dict[Path, Path], finder: Finder, encoding: str) -> Table:
-    rows, problems = [], []
+    rows: list[Row] = []
+    problems: list[str] = []
     for media, sidecar in pairs.items():
         place = finder.label(sidecar)
         try:

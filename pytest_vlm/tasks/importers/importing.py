@@ -74,7 +74,8 @@ def _check(
     """Read the lines as a run would, so that a problem names the source's row. Gives scorers."""
     parser = LineParser("", [scratch], scratch, scorers)
     parser.set_defaults({"defaults": defaults})
-    types, problems = {}, []
+    types: dict[str, None] = {}
+    problems: list[str] = []
     for number, draft in enumerate(drafts):
         media = [f"{target}{pages}" for target, pages in draft.media]
         try:

@@ -12,6 +12,8 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from pytest_vlm.core.errors import TaskError, UsageError, suggest
 from pytest_vlm.tasks.importers.archive import check_size
 
+MAX_CELLS = 20_000_000
+
 Lines = list[tuple[int, list[Any]]]
 
 # Formats under which a cell shows another value than it holds: 7 as 007, and 0.12 as 12%.
@@ -31,6 +33,12 @@ def worksheets(path: Path, chosen: str | None) -> Iterator[tuple[str, Lines]]:
             shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
             for name in [chosen] if chosen is not None else shown:
                 sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+                bottom, right = sheet.end or (0, 0)
+                if (bottom + 1) * (right + 1) > MAX_CELLS:
+                    raise TaskError(
+                        f"{path.name}: {name} reaches row {bottom + 1} and column {right + 1}, "
+                        f"over the limit of {MAX_CELLS:,} cells: delete what is outside the table"
+                    )
                 grid: list[list[Any]] = sheet.to_python(False, preserve_errors=True)
                 if formatted:
                     _apply_formats(path, name, grid)

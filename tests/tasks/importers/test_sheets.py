@@ -194,3 +194,11 @@ def test_excel_merged_cells_and_percentages(write, imported):
         imported(path)
     tasks = imported(path, worksheet="Data")
     assert [(task.id, task.expected) for task in tasks] == [("a", 19), ("a-2", "me")]
+
+
+def test_excel_with_a_stray_cell_far_away(write, imported, monkeypatch):
+    monkeypatch.setattr("pytest_vlm.tasks.importers.workbook.MAX_CELLS", 100)
+    path = write("a.png") / "book.xlsx"
+    workbook(path, Data=[["file", "total"], ["a.png", 3], [None] * 50 + ["x"]])
+    with pytest.raises(TaskError, match="reaches row 3 and column 51"):
+        imported(path)
