@@ -1,4 +1,4 @@
-"""What the plugin adds: to a suite that doesn't use it, to a timing, to a large run, under xdist."""
+"""What the plugin adds: unused, to a timing, to a large run, and under xdist."""
 
 import json
 import re

@@ -14,7 +14,8 @@ SIZES = (20, 5000)
 API = "import pytest_vlm; pytest_vlm.run('tasks.jsonl', 'replay:answers.jsonl')"
 COMPARE = """
 import pathlib, pytest_vlm
-pytest_vlm.compare(sorted(pathlib.Path("photos").glob("*.jpg")), "a dot", ["mock", "mock"], fast=True)
+photos = sorted(pathlib.Path("photos").glob("*.jpg"))
+pytest_vlm.compare(photos, "a dot", ["mock", "mock"], fast=True)
 """
 FIXTURE = """
 import pytest

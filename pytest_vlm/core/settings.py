@@ -15,6 +15,14 @@ from pytest_vlm.core.errors import UsageError, suggest
 
 S = TypeVar("S", bound=Struct)
 _LISTS = ("task_paths", "plugins", "gates", "provider_order")
+_TYPE_WORDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "str": "text in quotes",
+    "bool": "true or false",
+    "array": "a [list]",
+    "object": "a table",
+}
 
 
 class Config(Asking, frozen=True, kw_only=True):
@@ -66,7 +74,8 @@ def checked(fields: Mapping[str, Any], kind: type[S], place: Callable[[str], str
         raise UsageError(f"{place(unknown[1])}: {what}")
     if not name:
         raise UsageError(f"{place('')}: {what.removeprefix('Object ')}: add it")
-    what = what.replace(" | null", "")
+    what = re.sub(r", got `\w+`| \| null", "", what)
+    what = re.sub(r"`(\w+)`", lambda found: _TYPE_WORDS.get(found[1], found[0]), what)
     if what.startswith("Invalid enum value"):
         what = f"use one of: {', '.join(get_args(get_type_hints(kind)[name]))}"
     raise UsageError(

@@ -1,5 +1,6 @@
 """Which items there are, and in what order they run."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,8 +14,9 @@ from pytest_vlm.running import Job, Plan, Project, Setup, make_plan
 from pytest_vlm.running.plan import stages
 from pytest_vlm.tasks import TaskFile, find_task_files
 
-# The others are how a task file ends up named by mistake: the loader says what is wrong.
-_TASK_FILE_ENDINGS = (".jsonl", ".ndjson", ".json", ".jsonl.txt", ".csv", ".tsv", ".xlsx")
+# In a folder only the first counts. The others are taken where they are named.
+_TASK_FILE_ENDINGS = (".jsonl", ".ndjson", ".json", ".jsonl.txt")
+_IMPORTED_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".zip")
 
 
 def chosen_task_files(config: pytest.Config, project: Project) -> list[Path]:
@@ -29,6 +31,11 @@ def chosen_task_files(config: pytest.Config, project: Project) -> list[Path]:
 
 
 def _task_files_under(path: Path, config: pytest.Config) -> Iterator[Path]:
+    if path.is_file() and path.name.lower().endswith(_IMPORTED_ENDINGS):
+        given = os.path.relpath(path)
+        raise pytest.UsageError(
+            f"{given} is no task file: make one with `pytest-vlm import {given}`"
+        )
     if path.is_dir() or (path.is_file() and path.name.lower().endswith(_TASK_FILE_ENDINGS)):
         for file in find_task_files([path]):
             steps = [step for step in (file, *file.parents) if path in step.parents]

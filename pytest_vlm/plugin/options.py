@@ -5,7 +5,7 @@ from typing import Any
 import pytest
 
 # Name: (what its value is called, or None for a flag; help)
-_OPTIONS: dict[str, tuple[str | None, str]] = {
+OPTIONS: dict[str, tuple[str | None, str]] = {
     "backend": (
         "VALUE",
         "a candidate; repeat it to compare. qwen3-vl, smolvlm2, smolvlm2-256m, hf:REPO, "
@@ -22,7 +22,7 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
     "max-tokens": ("N", "the output limit, over the task's and the candidate's"),
     "timeout": ("SECONDS", "the deadline of one attempt"),
     "retries": ("N", "further attempts after a transient failure (2)"),
-    "seed": ("N", "seeds order, samples, damage and intervals (0)"),
+    "seed": ("N", "seeds order, samples and damage (0)"),
     "sample": ("N", "run N seeded tasks, and project the whole run's time and cost"),
     "budget": ("USD", "stop sending before this much is spent"),
     "shard": ("I/N", "run share I of N, for `pytest-vlm merge` to join"),
@@ -49,7 +49,7 @@ _REPEATED = ("backend", "gate")
 
 def add_to(parser: pytest.Parser) -> None:
     group = parser.getgroup("vlm", "vision-language benchmarks")
-    for name, (metavar, text) in _OPTIONS.items():
+    for name, (metavar, text) in OPTIONS.items():
         how: dict[str, Any] = {"action": "store_true"}
         if metavar:
             how = {"action": "append" if name in _REPEATED else "store", "metavar": metavar}
@@ -58,7 +58,7 @@ def add_to(parser: pytest.Parser) -> None:
 
 def given(config: pytest.Config) -> dict[str, Any]:
     """The options that the user set, by their names in Python."""
-    values = {name.replace("-", "_"): config.getoption(f"--vlm-{name}") for name in _OPTIONS}
+    values = {name.replace("-", "_"): config.getoption(f"--vlm-{name}") for name in OPTIONS}
     return {name: value for name, value in values.items() if value is not None}
 
 
@@ -72,7 +72,7 @@ def refuse_without_backend(config: pytest.Config) -> None:
 
 
 def refuse_misspelt(parser: pytest.Parser, arguments: list[str]) -> None:
-    known = [f"--vlm-{name}" for name in _OPTIONS]
+    known = [f"--vlm-{name}" for name in OPTIONS]
     names = (argument.partition("=")[0] for argument in arguments if argument.startswith("--vlm"))
     if any(name not in known for name in names):
         from pytest_vlm.core.errors import suggest

@@ -104,6 +104,8 @@ class Project:
         scheme, colon, rest = value.partition(":")
         if scheme in ("http", "https"):
             return "a URL alone names no model: write openai:MODEL@BASE_URL"
+        if "," in scheme:
+            return f"unknown backend '{scheme}': repeat --vlm-backend for each candidate"
         if "/" in scheme:
             return f"unknown backend '{scheme}': write hf:{scheme}, or openrouter:{scheme}"
         hint = suggest(scheme, [form.split(":")[0] for form in forms] if colon else names)
