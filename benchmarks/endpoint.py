@@ -1,9 +1,5 @@
-"""Against an endpoint: how true our timings are, and how quick we are beside others.
+"""Against an endpoint: how true our timings are, and how quick we are beside others."""
 
-python -m benchmarks.endpoint [NAME ...]
-"""
-
-import sys
 from collections.abc import Callable, Iterator
 from statistics import median, quantiles
 
@@ -99,8 +95,3 @@ ROWS = {
     "endpoint-peer": beside_inspect,
     "endpoint-one-task": one_task,
 }
-
-if __name__ == "__main__":
-    for name in sys.argv[1:] or ROWS:
-        for row in ROWS[name]():
-            print(row, flush=True)

@@ -1,6 +1,5 @@
 """Tasks, a server, and each tool run against them as a whole process in an empty folder."""
 
-import compileall
 import json
 import os
 import subprocess
@@ -83,7 +82,6 @@ class Rig:
 
 @contextmanager
 def rig(count: int) -> Iterator[Rig]:
-    compileall.compile_dir(HERE.parent / "pytest_vlm", quiet=1)  # as pip has done for the peers
     with TemporaryDirectory() as name:
         folder, port = Path(name), free_port()
         (folder / "pytest.ini").touch()

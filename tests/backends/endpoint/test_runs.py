@@ -1,6 +1,5 @@
 """Whole pytest runs against a scripted server."""
 
-import json
 import threading
 from base64 import b64encode
 from io import BytesIO
@@ -16,38 +15,27 @@ NO_WARMUP = "--vlm-warmup=0"
 
 
 @pytest.fixture
-def run(pytester, monkeypatch):
+def run(workspace):
     """Runs `tasks` questions, "Q0" and so on, whose right answer is "ok"."""
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     exif = Image.Exif()
     exif[ExifTags.Base.Artist] = "A private name"
-    Image.new("RGB", (64, 48), "red").save(pytester.path / "red.jpg", exif=exif)
+    Image.new("RGB", (64, 48), "red").save(workspace.path / "red.jpg", exif=exif)
 
     def run(script, *options, tasks=1, settings="", pages=None, backend="openai:model@{url}"):
-        lines = (
-            json.dumps({"id": f"t{n}", "prompt": f"Q{n}", "media": "red.jpg", "expected": "ok"})
-            for n in range(tasks)
-        )
-        pytester.makefile(".jsonl", tasks="\n".join(lines))
+        same = {"media": "red.jpg", "expected": "ok"}
+        workspace.tasks(*({"id": f"t{n}", "prompt": f"Q{n}", **same} for n in range(tasks)))
         with ScriptedServer(script, pages) as server:
             value = backend.format(url=server.url)
-            pytester.makefile(".toml", vlm=f'[candidates.it]\nbackend = "{value}"\n{settings}')
-            result = pytester.runpytest_subprocess(
-                *("-p", "vlm", "-W", "error", "tasks.jsonl", "--vlm-out=run"),
-                *("--vlm-config=vlm.toml", "--vlm-backend=it", *options),
-            )
-        folder = pytester.path / "run"
-        records = [
-            json.loads(line) for line in (folder / "records.jsonl").read_bytes().splitlines()
-        ]
+            workspace.configure(f'[tool.pytest-vlm.candidates.it]\nbackend = "{value}"\n{settings}')
+            ran = workspace.pytest("-W", "error", "--vlm-out=out", "--vlm-backend=it", *options)
+        records = workspace.records()
         return SimpleNamespace(
-            code=result.ret,
-            output=f"{result.stdout}\n{result.stderr}",
+            **vars(ran),
             server=server,
             records=records,
-            of=lambda task: [r for r in records if (r["task_id"], r["phase"]) == (task, "measure")],
-            summary=json.loads((folder / "summary.json").read_bytes())["candidates"]["it"],
-            entry=json.loads((folder / "manifest.json").read_bytes())["candidates"]["it"],
+            of=lambda task: [record for record in records if record.task_id == task],
+            summary=workspace.summary()["candidates"]["it"],
+            facts=workspace.run().manifest.candidates["it"].facts,
         )
 
     return run
@@ -69,14 +57,14 @@ def test_each_odd_answer_is_recorded_as_what_it_is(run):
         ran.of(f"t{n}") for n in range(6)
     )
     assert len(ran.server.requests) == 7
-    assert (too_large["status"], "max_image_side" in ran.output) == ("request_too_large", True)
-    assert (thinking["outcome"], "--vlm-max-tokens" in ran.output) == ("truncated", True)
-    assert slow["ttft_ms"] >= 400
-    assert (uncounted["output_tokens"], uncounted["cost_usd"]) == (None, None)
-    assert (uncounted["cost_source"], refused["outcome"]) == ("unknown", "refused")
-    assert (waited["status"], waited["final"], retried["final"]) == ("rate_limit", False, True)
-    assert retried["total_latency_ms"] - retried["latency_ms"] >= 1000
-    assert (retried["cost_usd"], retried["cost_source"]) == (pytest.approx(0.002), "estimated")
+    assert (too_large.status, "max_image_side" in ran.output) == ("request_too_large", True)
+    assert (thinking.outcome, "--vlm-max-tokens" in ran.output) == ("truncated", True)
+    assert slow.ttft_ms >= 400
+    assert (uncounted.output_tokens, uncounted.cost_usd) == (None, None)
+    assert (uncounted.cost_source, refused.outcome) == ("unknown", "refused")
+    assert (waited.status, waited.final, retried.final) == ("rate_limit", False, True)
+    assert retried.total_latency_ms - retried.latency_ms >= 1000
+    assert (retried.cost_usd, retried.cost_source) == (pytest.approx(0.002), "estimated")
     [picture] = ran.server.requests[0].images
     assert (b"private name" in picture, Image.open(BytesIO(picture)).size) == (False, (64, 48))
 
@@ -115,7 +103,7 @@ def test_a_budget_holds_with_32_in_flight(run):
     ran = run(script, *options, tasks=150, backend="openrouter:model@{url}")
     assert (full.is_set(), ran.code) == (True, 1)
     assert 95 <= len(ran.server.requests) <= 100
-    assert sum(record["cost_usd"] or 0 for record in ran.records) <= 1 + 1e-9
+    assert sum(record.cost_usd or 0 for record in ran.records) <= 1 + 1e-9
     assert {seen.body["provider"]["allow_fallbacks"] for seen in ran.server.requests} == {False}
 
 
@@ -132,10 +120,10 @@ def test_what_the_server_tells_holds_from_the_first_request_and_is_on_record(run
     pages = {"/v1/models": models("model", owned_by="vllm", max_model_len=4096)}
     ran = run(script, "--vlm-fast", tasks=5, pages=pages)
     assert {seen.body["max_completion_tokens"] for seen in ran.server.requests} == {2048}
-    assert ran.entry["facts"]["decoding"] == "the server's default sampling"
+    assert ran.facts["decoding"] == "the server's default sampling"
 
 
-def test_a_failing_debug_run_leaves_the_key_nowhere(run, pytester, monkeypatch):
+def test_a_failing_debug_run_leaves_the_key_nowhere(run, workspace, monkeypatch):
     monkeypatch.setenv("MY_KEY", KEY)
 
     def script(seen):
@@ -149,9 +137,10 @@ def test_a_failing_debug_run_leaves_the_key_nowhere(run, pytester, monkeypatch):
     backend = f"openai:model@{{url}}?key={KEY}-3"
     ran = run(script, *options, *loud, tasks=4, settings=settings, backend=backend)
     assert (ran.code, ran.server.requests[0].headers["authorization"]) == (1, f"Bearer {KEY}")
-    files = [path for path in pytester.path.rglob("*") if path.is_file()]
-    assert {"report.html", "junit.xml", "stdout"} <= {path.name for path in files}
-    assert [path.name for path in files if KEY.encode() in path.read_bytes()] == ["vlm.toml"]
+    files = [path for path in workspace.path.rglob("*") if path.is_file()]
+    assert KEY not in ran.output
+    assert {"report.html", "junit.xml", "records.jsonl"} <= {path.name for path in files}
+    assert [path.name for path in files if KEY.encode() in path.read_bytes()] == ["pyproject.toml"]
     logged = [line for line in ran.output.splitlines() if line.startswith("it: t1 re")]
     assert ('"Q1"' in logged[0], "[hidden]" in logged[-1]) == (True, True)
     assert b64encode(ran.server.requests[0].images[0]).decode()[:80] not in "".join(logged)
