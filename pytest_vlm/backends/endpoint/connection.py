@@ -136,7 +136,10 @@ class Connection:
 
     def _lost(self, error: Exception, first_contact: bool) -> Failure:
         unreachable = aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError
-        cause = str(getattr(error, "message", "") or error) or type(error).__name__
+        inner = getattr(error, "os_error", None) or getattr(error, "message", None) or error
+        cause = (
+            "refused" if isinstance(inner, ConnectionRefusedError) else str(inner) or "no answer"
+        )
         cause = self.quote(re.sub(r"\?\S+", "", cause))
         if isinstance(error, aiohttp.ClientSSLError):
             remedy = "Check http:// against https://; SSL_CERT_FILE names a private authority"
