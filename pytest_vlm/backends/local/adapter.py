@@ -15,4 +15,6 @@ def merge_adapter(network: Any, folder: Path) -> Any:
     # Left to itself peft would carry on, and the base would be scored under the adapter's name.
     if strays := [*loaded.unexpected_keys, *loaded.missing_keys]:
         raise ValueError(f"the adapter was trained for another model: {strays[0]} doesn't fit")
-    return tuned.merge_and_unload()
+    merged = tuned.merge_and_unload()
+    vars(merged).pop("peft_config", None)
+    return merged

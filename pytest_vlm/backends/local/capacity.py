@@ -31,15 +31,13 @@ def footprint(candidate: Candidate, root: Path | None = None) -> Footprint:
     settings = read_settings(candidate, root)
     preset = None if isinstance(settings.model, Path) else settings.model
     files = gather(settings.model, settings.adapter, root, lambda s: on_disk(s, quick=False))
-    size_b = candidate.size_b or (preset and preset.size_b)
-    count = sum(map(_parameter_count, weight_files(files.base))) if files else (size_b or 0) * 1e9
+    count = (candidate.size_b or preset.size_b or 0) * 1e9 if preset else 0
+    download = preset.download_bytes if preset else None
+    if files:
+        count, download = sum(map(_parameter_count, weight_files(files.base))), 0
     dtype = settings.dtype or (recall_placement(settings) or {}).get("dtype", "float32")
-    return Footprint(
-        memory_bytes=int(count * (4 if dtype == "float32" else 2)) + WORKING_BYTES
-        if count
-        else None,
-        download_bytes=0 if files else preset and preset.download_bytes,
-    )
+    weights = int(count * (4 if dtype == "float32" else 2))
+    return Footprint(weights + WORKING_BYTES if weights else None, download)
 
 
 def copies_that_fit(candidate: Candidate, root: Path | None = None) -> int:

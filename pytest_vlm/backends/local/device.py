@@ -88,6 +88,13 @@ def use_threads(count: int) -> None:
     torch.set_num_threads(count)
 
 
+@torch.inference_mode(False)
+def unmap(network: torch.nn.Module) -> None:
+    """Copy what is left of a checkpoint: one tensor keeps its whole mapped file in memory."""
+    for parameter in network.parameters():
+        parameter.data = parameter.data.clone()
+
+
 def _choose(wanted: str | None, worker: int) -> torch.device:
     cuda, mps = torch.cuda.is_available(), torch.backends.mps.is_available()
     device = torch.device(wanted or ("cuda" if cuda else "mps" if mps else "cpu"))

@@ -8,7 +8,7 @@ from typing import Any
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, IncompleteSnapshotError
-from tqdm import tqdm
+from huggingface_hub.utils.tqdm import tqdm
 
 from pytest_vlm.backends.local.files import SETTINGS_PATTERNS, weight_files
 from pytest_vlm.backends.local.source import Repository, Source, on_disk
@@ -59,7 +59,7 @@ def _is_complete(source: Repository, folder: Path) -> bool:
 def _download(source: Repository, revision: str, weights: str, say: Callable[[str], None]) -> Path:
     last_said = monotonic()
 
-    class Progress(tqdm):  # type: ignore[misc]
+    class Progress(tqdm):
         monitor_interval = 0
 
         def __init__(self, *args: Any, **options: Any) -> None:

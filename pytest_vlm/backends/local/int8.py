@@ -11,7 +11,7 @@ import torch
 from PIL import Image, ImageDraw
 from torch import Tensor, nn
 
-from pytest_vlm.backends.local.device import cpu_has
+from pytest_vlm.backends.local.device import cpu_has, unmap
 from pytest_vlm.backends.local.prompts import Prompter
 from pytest_vlm.core.errors import Failure
 
@@ -83,6 +83,7 @@ def quantize(network: Any, prompter: Prompter) -> None:
         by_picture = ("vision" in name or "visual" in name) and name.endswith(AFTER_NORM)
         layer = Int8Linear(network.get_submodule(name), largest, by_picture=by_picture)
         network.set_submodule(name, layer)
+    unmap(network)
 
 
 def _sample_picture() -> Image.Image:

@@ -68,7 +68,8 @@ def _load_network(files: ModelFiles, settings: Settings, device: Device) -> Any:
     options = _quantization_options(settings.quantization, device)
     if device.kind != "cpu":
         options["device_map"] = {"": device.torch}
-    network, found = transformers.AutoModelForImageTextToText.from_pretrained(
+    auto: Any = transformers.AutoModelForImageTextToText
+    network, found = auto.from_pretrained(
         files.base, dtype=device.dtype, trust_remote_code=False, output_loading_info=True, **options
     )
     if missing := sorted(found["missing_keys"]):  # transformers would fill them at random

@@ -1,9 +1,11 @@
 """The one thread that loads a model, answers with it and frees it."""
 
 import gc
+import sys
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
@@ -30,6 +32,20 @@ class Facts:
     placement: dict[str, Any] | None
     description: dict[str, Any]
     shares_device: bool
+
+
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    """torch and transformers make a million lasting objects, which each collection would walk."""
+    if "transformers" in sys.modules or not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class Worker(threading.Thread):
@@ -77,15 +93,10 @@ class Worker(threading.Thread):
     def _load(self) -> "Session":
         files = self._fetch()
         self._say(f"loading {label(self.settings.model)}")
-        collecting = gc.isenabled()
-        gc.disable()  # these imports make a million objects and no garbage
-        try:
+        with _quick_imports():
             from pytest_vlm.backends.local.session import Session
 
-            session = Session(files, self.settings, self.context)
-        finally:
-            if collecting:
-                gc.enable()
+        session = Session(files, self.settings, self.context)
         device = session.device
         remember_placement(self.settings, device.placement)
         facts = Facts(files.digests(), device.placement, session.describe(), device.shared)

@@ -1,4 +1,14 @@
+import gc
+
 import pytest
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_collections(smolvlm, qwen):
+    """Every load and close collects garbage, which need not walk torch's own objects."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(autouse=True)

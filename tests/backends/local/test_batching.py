@@ -72,6 +72,14 @@ def test_media_are_preprocessed_and_read_once(qwen, passes, monkeypatch):
     assert len(calls) == 1
 
 
+def test_questions_that_arrive_out_of_order_still_share_their_media(qwen, passes, monkeypatch):
+    monkeypatch.setattr("pytest_vlm.backends.local.device.max_batch", lambda device: 2)
+    monkeypatch.setattr("pytest_vlm.backends.local.tuned.batch.MAX_CPU_CACHE", 0)
+    requests = [ask(prompt, image(seed), max_tokens=1) for prompt in "ab" for seed in range(3)]
+    whole = answers(backend_for(qwen), requests)[0].input_tokens
+    assert [tokens < 2 * whole for _, tokens in passes] == [True] * 3
+
+
 def test_a_batch_that_runs_out_of_memory_is_halved(qwen, passes):
     expected = texts(answers(backend_for(qwen), EIGHT))
     assert max(passes)[0] == 8

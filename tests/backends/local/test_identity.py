@@ -74,6 +74,7 @@ def test_an_adapter_changes_its_bases_answers_and_identity(model, tmp_path):
         backend_for(model, adapter=str(adapter)),
     )
     assert texts(named) == texts(attached) != texts(base)
+    assert named.describe()["notes"] == []  # it takes the tuned path
     before = named.identity()
     assert before == attached.identity() != base.identity()
     save_lora(model, adapter, seed=1)

@@ -160,16 +160,16 @@ def test_the_plain_path_is_the_loop_a_user_would_write(model):
     assert (reply.input_tokens, reply.output_tokens, reply.timing) == (length, len(tokens), None)
 
 
-def test_int8_stays_close_and_ignores_batch_mates(smolvlm):
+def test_int8_stays_close_and_ignores_batch_mates(model):
     from pytest_vlm.backends.local.device import cpu_has
 
     if not cpu_has("avx2"):
         pytest.skip("int8 needs x86")
-    vocabulary = json.loads((smolvlm / "config.json").read_bytes())["text_config"]["vocab_size"]
+    vocabulary = json.loads((model / "config.json").read_bytes())["text_config"]["vocab_size"]
 
     def first_logits(requests, **settings):
         with recorded_logits(vocabulary) as logits:
-            answers(backend_for(smolvlm, **settings), requests)
+            answers(backend_for(model, **settings), requests)
         return next(iter(logits.values()))[0]
 
     exact = first_logits(MIXED[:1])

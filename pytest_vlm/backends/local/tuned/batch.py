@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pytest_vlm.backends.local.job import Job
 from pytest_vlm.backends.local.loading import Model
@@ -18,8 +19,9 @@ from pytest_vlm.backends.local.tuned.preparing import Prepared
 from pytest_vlm.backends.local.tuned.support import steering
 from pytest_vlm.backends.local.tuned.vision import Vision
 
-MAX_TILE_CACHE = 2**27
-MAX_PREFIX_CACHE = 2**27
+MAX_CPU_CACHE = 2**27
+# Not cuDNN's, which plans anew for each shape, and here nearly every pass has its own.
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(eq=False)
@@ -40,8 +42,9 @@ class Batch:
         self.family = family
         self.rows: list[Row] = []
         free = model.device.free_bytes()
-        self.vision = Vision(family, model.device, min(free // 16, MAX_TILE_CACHE))
-        self.prefixes: Lru[Layers] = Lru(min(free // 16, MAX_PREFIX_CACHE))
+        cache = min(free // 16, MAX_CPU_CACHE) if model.device.kind == "cpu" else free // 16
+        self.vision = Vision(family, model.device, cache)
+        self.prefixes: Lru[Layers] = Lru(cache)
         self._slots = Slots()
         text = model.network.config.get_text_config()
         values = 2 * text.num_hidden_layers * text.num_key_value_heads * text.head_dim
@@ -113,12 +116,9 @@ class Batch:
 
     def _forward(self, ids: Tensor, positions: Tensor, **more: Any) -> Tensor:
         device = self.model.device.torch
-        output = self.family.core(
-            input_ids=ids[None].to(device),
-            position_ids=positions.to(device),
-            use_cache=False,
-            **more,
-        )
+        ids, positions = ids[None].to(device), positions.to(device)
+        with sdpa_kernel(KERNELS):
+            output = self.family.core(ids, position_ids=positions, use_cache=False, **more)
         hidden: Tensor = output.last_hidden_state[0]
         return hidden
 

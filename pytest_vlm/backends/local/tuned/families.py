@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers.utils import ModelOutput
+from transformers.utils.generic import ModelOutput
 
 
 @dataclass(eq=False)
@@ -22,8 +22,8 @@ class Tile:
     key: bytes = field(init=False)
 
     def __post_init__(self) -> None:
-        digest = hashlib.sha256(self.pixels.contiguous().numpy())
-        digest.update(self.layout.contiguous().numpy())
+        digest = hashlib.sha256(self.pixels.contiguous().numpy().data)
+        digest.update(self.layout.contiguous().numpy().data)
         self.key = digest.digest()
 
 
@@ -70,7 +70,7 @@ class SmolVLM(Family):
         return [Tile("image", p, m.bool()) for p, m in zip(pixels, masks, strict=True) if p.any()]
 
     def encode(self, tiles: Sequence[Tile]) -> list[Tensor]:
-        features = {}
+        features: dict[Tile, Tensor] = {}
         for shape in {tile.pixels.shape for tile in tiles}:
             alike = [tile for tile in tiles if tile.pixels.shape == shape]
             pixels = torch.stack([tile.pixels.to(self.device) for tile in alike])[:, None]

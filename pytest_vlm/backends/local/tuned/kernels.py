@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pytest_vlm.backends.local.device import Device, cpu_has
+from pytest_vlm.backends.local.device import Device, cpu_has, unmap
 from pytest_vlm.backends.local.tuned.attention import TEXT, VISION
 
 TANH_GELUS = ("GELUTanh", "NewGELUActivation")
@@ -57,9 +57,11 @@ def tune(network: Any, device: Device) -> Callable[[], None]:
                 setattr(owner, name, PackedLinear(getattr(owner, name)))
                 undo.callback(partial(_unpack, owner, name))
         for first, activation in MLP_PARTS:
-            if type(getattr(owner, activation, None)).__name__ in TANH_GELUS:
+            fuses = hasattr(getattr(owner, first, None), "gelu")
+            if fuses and type(getattr(owner, activation, None)).__name__ in TANH_GELUS:
                 swap(getattr(owner, first), "gelu", True)
                 swap(owner, activation, nn.Identity())
+    unmap(network)
     return undo.close
 
 

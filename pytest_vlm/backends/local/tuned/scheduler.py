@@ -53,7 +53,13 @@ class Scheduler:
         return bool(self._waiting or self._active)
 
     def add(self, job: Job) -> None:
-        self._waiting.append(Ticket(job))
+        """Questions about the same media stand together, in whatever order they arrive."""
+        key = media_key(job.request)
+        alike = [i for i, t in enumerate(self._waiting, 1) if media_key(t.job.request) == key]
+        just_read = key and any(media_key(other.request) == key for other in self._active)
+        self._waiting.insert(
+            max(alike, default=0 if just_read else len(self._waiting)), Ticket(job)
+        )
 
     def step(self) -> None:
         """One forward pass."""
@@ -178,6 +184,8 @@ class Scheduler:
     def _recover(self, failure: Failure) -> None:
         """Start the failed batch again: halved if memory ran out, else one request at a time."""
         tickets = list(self._active.values())
+        if not tickets:
+            raise failure  # no request is to blame, so trying again would never end
         self._active.clear()
         held = self.batch.clear()
         starved = failure.kind == "out_of_memory"

@@ -18,6 +18,8 @@ def obstacle(model: Model) -> str | None:
         return f"only SmolVLM and Qwen3-VL models are tuned, and this is {config.model_type}"
     if text.rope_parameters["rope_type"] in ("dynamic", "longrope"):
         return "its positions depend on the longest prompt in a batch"
+    if getattr(model.network, "peft_config", None):
+        return "its adapter is not merged"
     if model.decoding["do_sample"]:
         return "it samples"
     if others := model.decoding.keys() - {"do_sample", "eos_token_id", *STEERING}:
