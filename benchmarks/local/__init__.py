@@ -1,6 +1,6 @@
 """Local models beside the plain `generate` loop and llama.cpp.
 
-python -m benchmarks.local [NAME ...]     the rows of that name, or all of them
+python -m benchmarks local
 """
 
 from benchmarks.local import gpu, oml, pages

@@ -90,7 +90,7 @@ class Batch:
             self.prefixes.put(key, span.layers, sum(layer.nbytes for layer in span.layers))
         ends = [end - 1 for end in accumulate(len(span.ids) for span in spans)]
         self._choose(rows, hidden[ends[len(prefixes) :]])
-        self._slots.extend([span.layers for span in questions])
+        self._slots.extend(questions)
         self.rows += rows
 
     def decode(self) -> None:

@@ -22,7 +22,7 @@ class Span:
     positions: Tensor
     past: Layers | None = None
     layers: Layers = field(default_factory=list)
-    """Filled by the pass, past included."""
+    """Its own tokens', filled by the pass."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Prefill:
         for span, asking, own in zip(
             self.spans, query.split(lengths, 1), pair.split(lengths, 2), strict=True
         ):
-            whole = own.clone() if span.past is None else torch.cat([span.past[layer], own], 2)
-            span.layers.append(whole)
+            span.layers.append(own.clone())  # a view would keep the whole pass's
+            whole = own if span.past is None else torch.cat([span.past[layer], own], 2)
             outputs.append(causal(asking, whole[0], whole[1], scale).transpose(0, 1))
         return torch.cat(outputs)[None]
 
@@ -50,17 +50,20 @@ class Slots:
         self.lengths: list[int] = []
         self._layers: list[Tensor] = []  # each (2, slots, heads, tokens, width)
 
-    def extend(self, sequences: list[Layers]) -> None:
-        """The sequences' own tensors are given up."""
+    def extend(self, spans: list[Span]) -> None:
+        """Give each span, after its past, a slot."""
         first = len(self.lengths)
-        self.lengths += [layers[0].shape[2] for layers in sequences]
+        self.lengths += [len(s.ids) + (s.past[0].shape[2] if s.past else 0) for s in spans]
         if not self._layers:
-            self._layers = [layer.new_zeros(2, 0, *layer.shape[1:]) for layer in sequences[0]]
+            self._layers = [layer.new_zeros(2, 0, *layer.shape[1:]) for layer in spans[0].layers]
         self._make_room()
-        for slot, layers in enumerate(sequences, first):
-            for stored, layer in zip(self._layers, layers, strict=True):
-                stored[:, slot, :, : layer.shape[2]] = layer
-            layers.clear()
+        for slot, span in enumerate(spans, first):
+            end = self.lengths[slot]
+            start = end - len(span.ids)
+            for index, stored in enumerate(self._layers):
+                stored[:, slot, :, start:end] = span.layers[index]
+                if span.past:
+                    stored[:, slot, :, :start] = span.past[index]
 
     def remove(self, slot: int) -> None:
         """The last sequence moves into its place."""
