@@ -51,14 +51,20 @@ def write_report(
             digests[name] = sha256(data).hexdigest()
         write_summary(folder, summary)
         digests[SUMMARY] = sha256((folder / SUMMARY).read_bytes()).hexdigest()
-        for name in EXPORTS:
-            if name not in digests:  # an earlier build's chart would now mislead
-                (folder / name).unlink(missing_ok=True)
+        for name in _built_before(folder) - set(digests):  # such a chart would now mislead
+            (folder / name).unlink(missing_ok=True)
         build = {"records_sha256": run.manifest.records_sha256, "files": digests}
         (folder / BUILD).write_bytes(msgspec.json.format(msgspec.json.encode(build)) + b"\n")
     except OSError as error:
         raise UsageError(f"can't write the report into {folder}: {error}") from error
     return [folder / name for name in (*digests, BUILD)]
+
+
+def _built_before(folder: Path) -> set[str]:
+    try:
+        return set(EXPORTS) & set(msgspec.json.decode((folder / BUILD).read_bytes())["files"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return set()
 
 
 def _files(content: Outline, media: bool) -> Iterator[tuple[str, bytes]]:

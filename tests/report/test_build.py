@@ -129,10 +129,10 @@ def test_unknown_cost_is_not_drawn_as_free(tmp_path):
 
 def test_a_rebuild_removes_its_stale_charts_only(built, tmp_path):
     folder = shutil.copytree(built, tmp_path / "again")
-    (folder / "charts" / "mine.svg").touch()
+    (folder / "charts" / "score-vs-memory.svg").touch()  # not listed in build.json
     build(make_run({"a": [1]}), folder)
     left = {path.name for path in (folder / "charts").iterdir()}
-    assert left == {"mine.svg", "scores.svg", "outcomes.svg"}
+    assert left == {"score-vs-memory.svg", "scores.svg", "outcomes.svg"}
 
 
 @pytest.mark.parametrize(

@@ -153,3 +153,11 @@ def test_tasks_answered_without_the_picture_can_be_listed(page, address):
     page.get_by_label("Right without the picture").check()
     assert shown(page) == ["t0"]
     assert "Judge: 0.750" in page.locator(".task").inner_text()
+
+
+def test_a_large_run_puts_one_page_of_tasks_in_the_document(page, address):
+    page.goto(address(make_run({"a": [1] * 3000})))
+    assert page.get_by_role("status").inner_text() == "1–10 of 3,000"
+    assert page.locator("*").count() < 2000
+    page.get_by_label("Search").fill("::t2999")
+    assert shown(page) == ["t2999"]

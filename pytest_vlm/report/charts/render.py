@@ -58,11 +58,14 @@ def comparison_png(charts: Sequence[Chart], headline: str, small_print: str) -> 
     notes = textwrap.wrap(one_line(small_print), 124, max_lines=4)
     below = _MARGIN + 12.0 + 17 * len(lines)
     tops = [below + 13 * len(notes) + 6] * 2
+    heights = [_captioned_height(chart) + _MARGIN for chart in charts]
+    cuts = range(len(charts), -1, -1)
+    cut = min(cuts, key=lambda cut: max(sum(heights[:cut]), sum(heights[cut:])))
     places = []
-    for chart in charts:
-        column = tops.index(min(tops))
+    for index, (chart, height) in enumerate(zip(charts, heights, strict=True)):
+        column = int(index >= cut)
         places.append((chart, _MARGIN + column * (WIDTH + _MARGIN), tops[column]))
-        tops[column] += _captioned_height(chart) + _MARGIN
+        tops[column] += height
     with _style("comparison"):
         canvas = _Canvas(2 * WIDTH + 3 * _MARGIN, max(tops))
         for index, line in enumerate(lines):

@@ -79,6 +79,9 @@ def _tradeoff(burden: Burden, points: list[Point], summary: Summary) -> Chart:
             axes.text(point.x, point.score, str(point.rank), where, size=7.5, color=paint)
 
     note = "Up and left is better. Filled points are on the frontier."
+    if burden.name == "latency":
+        kinds = {summary.candidates[point.name].latency_ms.timing or "" for point in points}
+        note += f" Timings are {' or '.join(sorted(kinds))}."
     if absent := len(summary.candidates) - len(points):
         note += f" Not drawn, as unknown: {count(absent, 'candidate')}."
     return Chart(
