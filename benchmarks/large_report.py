@@ -1,24 +1,21 @@
-"""How long a large run's report takes to build and to open, and the memory that it needs.
+"""How long a large run's report takes to build and to open, and the memory that it needs."""
 
-python -m benchmarks.large_report --tasks 10000 --candidates 2
-"""
-
-import argparse
 import multiprocessing
 import os
 import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
 from PIL import Image
 
+from benchmarks.rows import Row, Timed, time_process
 from pytest_vlm.records import write_run
 from pytest_vlm.records.layout import THUMBNAILS, thumbnail_paths
 from pytest_vlm.running.thumbnails import MOST_OF_MISSES
-from tests.browser import launched
+from tests.browser import find_chromium, launched
 from tests.runs import varied_run
 
 
@@ -33,43 +30,44 @@ def write_synthetic_run(folder: Path, candidates: int, tasks: int) -> None:
         shutil.copy(folder.parent / "noise.jpg", next(thumbnail_paths(folder, media)))
 
 
-def time_build(folder: Path) -> None:
-    started, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "pytest_vlm.cli", "report", str(folder)]
-    with Path(os.devnull).open("wb") as nowhere:
-        build = psutil.Popen(command, stdout=nowhere)
-        while build.poll() is None:
-            peak, cpu = max(peak, build.memory_info().rss), sum(build.cpu_times()[:2])
-            time.sleep(0.02)
-    seconds = time.perf_counter() - started
-    print(f"build: {seconds:.1f} s ({cpu:.1f} s of CPU), peak {peak / 2**20:.0f} MiB")
+def build(scratch: str, candidates: int, tasks: int) -> Timed:
+    with multiprocessing.Pool(1) as apart:  # so that its memory is given back
+        apart.apply(write_synthetic_run, (Path(scratch) / "run", candidates, tasks))
+    return time_process([sys.executable, "-m", "pytest_vlm.cli", "report", "run"], Path(scratch))
 
 
-def time_opening(report: Path) -> None:
+def seconds_to_open(report: Path) -> float:
     with launched() as browser:
         page = browser.new_page()
         started = time.perf_counter()
         page.goto(report.as_uri())
         page.locator(".task").first.wait_for()
-        opened = time.perf_counter()
-        page.get_by_label("Search").fill("seven")
-        searched = time.perf_counter()
-    size = report.stat().st_size / 1e6
-    print(f"open: {opened - started:.2f} s, first search: {searched - opened:.2f} s, {size:.1f} MB")
+        return time.perf_counter() - started
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tasks", type=int, default=10_000)
-    parser.add_argument("--candidates", type=int, default=2)
-    asked = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch) / "run"
-        with multiprocessing.Pool(1) as apart:
-            apart.apply(write_synthetic_run, (folder, asked.candidates, asked.tasks))
-        time_build(folder)
-        time_opening(folder / "report.html")
+def opening() -> Iterator[Row]:
+    for candidates in (2, 8):
+        work = f"Open report.html: 10,000 tasks, {candidates} candidates, all the pictures it takes"
+        if not find_chromium():
+            yield Row(work, "under 2 s", "no Chromium on PATH", None)
+            continue
+        with tempfile.TemporaryDirectory() as scratch:
+            build(scratch, candidates, 10_000)
+            report = Path(scratch) / "run" / "report.html"
+            seconds, size = seconds_to_open(report), report.stat().st_size / 1e6
+        yield Row(work, "under 2 s", f"{seconds:.2f} s ({size:.0f} MB)", seconds < 2)
 
 
-if __name__ == "__main__":
-    main()
+def building() -> Iterator[Row]:
+    for tasks in (10_000, 100_000):
+        with tempfile.TemporaryDirectory() as scratch:
+            timed = build(scratch, 2, tasks)
+        yield Row(
+            f"`pytest-vlm report`: {tasks:,} tasks, 2 candidates",
+            "under 1.5 GiB",
+            f"{timed.seconds:.1f} s, {timed.peak_mb:.0f} MB",
+            timed.peak_mb * 1e6 < 1.5 * 2**30,
+        )
+
+
+ROWS = {"report-open": opening, "report-build": building}

@@ -21,9 +21,7 @@ MOST_CHARACTERS = 600
 
 # GitHub links or typesets these after it has read the backslashes, so only a code span stops it:
 # mentions and addresses, issue numbers, URLs, emoji codes, and a dollar that could close a formula.
-_LINKED = (
-    r"[\w.+-]*@[\w./-]+|#\d+\b|\w+://[\w./:%?=&#~+-]*|\bwww\.[\w./-]+|:[\w+-]+:(?!\w)|\$(?!\d)"
-)
+_LINKED = r"[\w.+-]*@[\w./-]+|#\d+\b|\w+://[\w./:%?=&#~+-]*|www\.[\w./-]*|:[\w+-]+:(?!\w)|\$(?!\d)"
 _MARKUP = r"[\\`*\[\]|~&$]|<(?![= ])|<(?=\S*>)|(?<!\w)>(?!=)|(?<![^\W_])_|_(?![^\W_])"
 _SPECIAL = re.compile(rf"((?:{_LINKED})+)|{_MARKUP}", re.IGNORECASE)
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "`": "&#96;", "\\": "&#92;"}

@@ -16,7 +16,7 @@ from tests.runs import answers, make_entry, make_record, make_run, make_task, ma
 
 HOOKS = hooks_from()
 MARKUP = '</script><img src=x onerror="window.ran=1"><!--'
-MARKDOWN = "[link](https://example.com) ![i](x) **b** `c` a|b @octocat #12 :tada:"
+MARKDOWN = "[link](https://example.com) ![i](x) **b** `c` a|b @octocat #12 :tada: www.(x)"
 FORMULA = '=HYPERLINK("x","y")'
 MATH = r"$\nosuch{$ #1b2230 日本"
 ESCAPES = "\x1b[31mred\x1b]0;title\x07\r\x00\u202e"

@@ -54,7 +54,7 @@ def test_nothing_becomes_markup_a_link_or_a_mention():
     assert {c.type for c in children} <= {"text", "code_inline", "strong_open", "strong_close"}
     prose = "\n".join(child.content for child in children if child.type == "text")
     assert MARKUP in prose
-    assert not re.search(r"@\w|#12\b|://|:tada:|\$(?!\d)", prose)
+    assert not re.search(r"@\w|#12\b|://|:tada:|www|\$(?!\d)", prose)
     assert set(re.findall(r"</?(\w+)", text)) == {"details", "summary"}
     assert text.replace("\n", "").isprintable()
 

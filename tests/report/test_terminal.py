@@ -159,3 +159,9 @@ def test_a_hint_that_holds_for_several_candidates_is_printed_once():
     text = words_of(make_run({"a": [cut, 1, 1], "b": [cut, cut, 1]}))
     assert text.count("--vlm-max-tokens") == 1
     assert "Likewise b." in text
+
+
+def test_invented_fields_do_not_crowd_out_the_real_ones():
+    fields = {f"invented{n}": [0, 1, 0] for n in range(50)} | {"total": [1, 1, 1]}
+    text = words_of(make_run({"a": [{"score": 0.1, "details": {"fields": fields}}]}))
+    assert "total 1.000" in text

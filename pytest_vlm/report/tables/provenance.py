@@ -1,5 +1,6 @@
 """What was run, and on what."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from pytest_vlm.report import units
 from pytest_vlm.report.section import Section
 from pytest_vlm.report.text import as_text, clip
 
+_DIGEST = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b")
 _LONGEST_VALUE = 200
 _FORMAL = "formal: a complete grid of one warm-up and three isolated repetitions, on pinned models"
 
@@ -56,7 +58,11 @@ def _settings(entry: CandidateEntry) -> str:
 
 def _pairs(values: Mapping[str, Any]) -> str:
     return "; ".join(
-        f"{key}: {clip(as_text(value), _LONGEST_VALUE)}"
-        for key, value in values.items()
-        if value is not None
+        f"{key}: {_brief(value)}" for key, value in values.items() if value is not None
     )
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, dict):
+        return f"({_pairs(value)})"
+    return clip(_DIGEST.sub(r"\1", as_text(value)), _LONGEST_VALUE)

@@ -23,7 +23,7 @@ def brief(summary: Summary) -> Section:
     """What fits a terminal's line."""
     priced = any(c.cost_per_item is not None for c in summary.candidates.values())
     return tabulate(
-        "Latency and cost",
+        "Latency, memory and cost",
         "candidate",
         ranked(summary),
         {
