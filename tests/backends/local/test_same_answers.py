@@ -66,6 +66,8 @@ def largest_gaps(folder, *rounds, **settings):
 def test_one_mixed_batch(model, by_matmuls, monkeypatch):
     monkeypatch.setattr(f"{TUNED}.attention._by_matmuls", lambda query: by_matmuls)
     monkeypatch.setattr(f"{TUNED}.attention.CAUSAL_BLOCK", 48)
+    monkeypatch.setattr(f"{TUNED}.attention.SUM_BLOCK", 64)
+    monkeypatch.setattr(f"{TUNED}.attention.SCORES_A_BLOCK", 1)
     monkeypatch.setattr(f"{TUNED}.packing.GROWTH", 4)
     assert max(largest_gaps(model, MIXED)) < ROUNDING
 
@@ -158,6 +160,29 @@ def test_the_plain_path_is_the_loop_a_user_would_write(model):
     tokens = network.generate(**inputs, max_new_tokens=6, do_sample=False)[0, length:]
     assert reply.text == processor.decode(tokens, skip_special_tokens=True).strip()
     assert (reply.input_tokens, reply.output_tokens, reply.timing) == (length, len(tokens), None)
+
+
+def test_bfloat16_rounds_alike_alone_and_in_company():
+    """A last bit can decide a near tie, and a resumed run batches its tasks differently."""
+    import torch
+
+    from pytest_vlm.backends.local.tuned import attention, kernels
+
+    if not attention._matmuls_beat_sdpa():
+        pytest.skip("these kernels are for AVX-512 BF16 without AMX")
+    torch.manual_seed(0)
+    linear = kernels.PackedLinear(torch.nn.Linear(2560, 960).bfloat16().requires_grad_(False))
+    rows = torch.randn(64, 2560).bfloat16()
+    alone, in_pairs = (torch.cat([linear(part) for part in rows.split(n)]) for n in (1, 2))
+    assert alone.equal(in_pairs)
+
+    query, key, value = (torch.randn(16, 5, n, 64).bfloat16() for n in (24, 1536, 1536))
+    mask = torch.zeros(1536).bfloat16().index_fill(0, torch.arange(900, 1536), -torch.inf)
+    short, long = (
+        attention.masked(query, key[:, :, :n], value[:, :, :n], mask[:n], 0.125)
+        for n in (1024, 1536)
+    )
+    assert short.equal(long)
 
 
 def test_int8_stays_close_and_ignores_batch_mates(model):

@@ -14,6 +14,7 @@ from pytest_vlm.backends.local.device import cpu_has
 
 TEXT, VISION = "pytest_vlm_text", "pytest_vlm_vision"
 CAUSAL_BLOCK = 128
+SUM_BLOCK = 1024
 SCORES_A_BLOCK = 2**19
 
 
@@ -54,7 +55,10 @@ def masked(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float
     """For a few queries at a time. `mask` is added to the scores."""
     if not _by_matmuls(query):
         return scaled_dot_product_attention(query, key, value, mask, scale=scale)
-    return ((query * scale) @ key.mT).add_(mask).softmax(-1) @ value
+    weights = ((query * scale) @ key.mT).add_(mask).softmax(-1)
+    # oneDNN sums longer rows in another order, which would let a long batch-mate change an answer.
+    first, *rest = map(torch.matmul, weights.split(SUM_BLOCK, -1), value.split(SUM_BLOCK, -2))
+    return sum(rest, first.float()).to(first.dtype) if rest else first
 
 
 def _vision(

@@ -26,6 +26,8 @@ class PackedLinear(nn.Module):
         self.gelu = False
 
     def forward(self, x: Tensor) -> Tensor:
+        if x.numel() == x.shape[-1]:  # a lone row is summed in another order than one in a batch
+            return self.forward(x.reshape(1, -1).repeat(2, 1))[0].view(*x.shape[:-1], -1)
         after, kind = ("gelu", "tanh") if self.gelu else ("none", "")
         y: Tensor = torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, after, [], kind)
         return y
