@@ -82,15 +82,17 @@ def parse_gate(expression: str) -> Gate:
     )
 
 
-def check_gates(expressions: Iterable[str], hooks: Hooks, known_tags: Collection[str]) -> None:
-    """Raise UsageError for a gate that no run of these tasks could judge."""
+def check_gates(
+    expressions: Iterable[str], hooks: Hooks, known_tags: Collection[str] | None
+) -> None:
+    """Raise UsageError for a gate that no run of these tasks could judge. None allows any tag."""
     own = user_metrics(hooks)
     if taken := sorted(own.keys() & METRICS.keys()):
         raise UsageError(f"The metric '{taken[0]}' is built in: give yours another name.")
     for gate in map(parse_gate, expressions):
         if gate.name not in METRICS and gate.name not in own:
             problem = f"there is no metric '{gate.name}'; {suggest(gate.name, [*METRICS, *own])}"
-        elif gate.tag is not None and gate.tag not in known_tags:
+        elif gate.tag is not None and known_tags is not None and gate.tag not in known_tags:
             problem = f"no task has the tag '{gate.tag}'; {suggest(gate.tag, known_tags)}"
         else:
             continue

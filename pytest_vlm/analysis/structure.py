@@ -58,7 +58,8 @@ def consistency(answers: Answers) -> float | None:
         return None
     given: dict[str, list[str | None]] = defaultdict(list)
     for record in answers.measured:
-        given[record.key].append(answer_of(record))
+        if record.repetition == 1 or not record.cached:  # a copy agrees with itself
+            given[record.key].append(answer_of(record))
     return mean(
         len(set(repeats)) == 1 and None not in repeats
         for repeats in given.values()
