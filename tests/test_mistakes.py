@@ -50,6 +50,7 @@ def check(ran, code, message):
         ([MOCK, "--vlm-time-sample=3"], "add --vlm-fast"),
         ([MOCK, "--vlm-judge=mock"], "--vlm-rubric"),
         ([MOCK, "--vlm-out=echo.py"], "can't write"),
+        ([MOCK, "--vlm-config=~nobody-at-all/x"], "check the path"),
         ([MOCK, "taks"], "not found: taks"),
         ([MOCK, "echo.py"], "found no task"),
     ],

@@ -5,7 +5,10 @@ import inspect
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
+from copy import deepcopy
 from typing import Any
+
+from msgspec.structs import replace
 
 from pytest_vlm.backends.base import Backend, Context, Needs
 from pytest_vlm.core.candidate import Candidate
@@ -38,13 +41,17 @@ class PipelineBackend(Backend):
         self._loop = LoopThread("pytest-vlm pipeline")
 
     async def generate(self, request: Request, watch: Stopwatch) -> Reply:
+        # What it changes must not reach the task, and so the other candidates.
+        request = replace(
+            request, metadata=deepcopy(request.metadata), schema=deepcopy(request.schema)
+        )
         answer = await asyncio.wrap_future(self._call(request, watch))
         if inspect.isawaitable(answer):
             assert self._loop
             answer = await asyncio.wrap_future(self._loop.submit(_timed(answer, watch)))
         if isinstance(answer, str):
             return Reply(answer)
-        if isinstance(answer, Reply) and isinstance(answer.text, str):
+        if isinstance(answer, Reply):
             return answer
         raise Failure(
             "generation_error",

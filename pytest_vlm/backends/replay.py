@@ -1,5 +1,6 @@
 """`replay:PATH[#CANDIDATE]`: answers recorded earlier, by us or by anyone."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,7 +38,7 @@ class ReplayBackend(Backend):
     def __init__(self, candidate: Candidate, context: Context) -> None:
         super().__init__(candidate, context)
         name, _, wanted = candidate.backend.removeprefix("replay:").partition("#")
-        path = context.root / Path(name).expanduser()
+        path = context.root / os.path.expanduser(name)
         self._path = path / RECORDS if path.is_dir() else path
         lines = list(_read(self._path))
         whose = _choose({line.candidate for line, _ in lines}, wanted, candidate)
@@ -58,7 +59,8 @@ class ReplayBackend(Backend):
         repetitions = self._recorded_for(request)
         line, reply = repetitions.get(request.repetition) or next(iter(repetitions.values()))
         if request.repetition > 1 and line.repetition != request.repetition:
-            reply = replace(reply, timing="reused")  # one measurement must not count as several
+            # One measurement must not count as several.
+            reply = replace(reply, timing="reused", cached=True)
         if line.status in ("ok", "success"):
             return reply
         kind: Any = line.status if line.status in get_args(FailureKind) else "generation_error"

@@ -111,6 +111,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     preprocess_ms: float | None = None
     peak_memory_mib: float | None = None
     provider: str | None = None
+    cached: bool = False
+    """It is a copy of an earlier answer, so nothing was spent on it."""
     frame: Frame | None = None
     """Set by the engine, for scorers."""
 

@@ -1,5 +1,6 @@
 """Wiring the plugin up, once a backend is chosen."""
 
+import os
 from glob import glob
 from pathlib import Path
 
@@ -98,4 +99,4 @@ def _root(config: pytest.Config) -> Path:
 
 def _config_file(config: pytest.Config) -> Path | None:
     name = config.known_args_namespace.vlm_config
-    return Path(name).expanduser() if name else None
+    return Path(os.path.expanduser(name)) if name else None

@@ -62,8 +62,6 @@ class Collection:
     def __init__(self, setup: Setup, files: Sequence[TaskFile]) -> None:
         self.setup, self.files = setup, files
         self.plan = Plan()
-        self.uses_fixture = False
-        """Some selected Python test takes `vlm`."""
         self._by_path = {file.path.resolve(): file for file in files}
         self._tags = {tag for file in files for task in file.tasks for tag in task.tags}
         self._found_fixture = False
@@ -113,12 +111,10 @@ class Collection:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """--lf and other plugins may have taken more items out since."""
-        self.plan = replace(
-            self.plan, jobs=[i.job for i in session.items if isinstance(i, TaskItem)]
-        )
-        self.uses_fixture = any(
-            _candidate_of(i) for i in session.items if not isinstance(i, TaskItem)
-        )
+        jobs = [item.job for item in session.items if isinstance(item, TaskItem)]
+        others = (item for item in session.items if not isinstance(item, TaskItem))
+        python_tests = [item.nodeid for item in others if _candidate_of(item)]
+        self.plan = replace(self.plan, jobs=jobs, python_tests=python_tests)
 
     def pytest_report_collectionfinish(self, config: pytest.Config) -> list[str]:
         if self.plan.jobs or not self._tags:

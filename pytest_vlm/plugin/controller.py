@@ -10,7 +10,7 @@ import pytest
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.plugin.collection import Collection
 from pytest_vlm.plugin.console import Console
-from pytest_vlm.plugin.front import Front
+from pytest_vlm.plugin.front import Front, rerun_of_a_part
 from pytest_vlm.plugin.items import TaskItem
 from pytest_vlm.plugin.results import Results, report_gates
 from pytest_vlm.plugin.timings import feed_pytest_benchmark
@@ -56,17 +56,16 @@ class Controller:
 
             self._config.pluginmanager.register(Distribution(self._config, self, self._collection))
 
-    def begin(self, plan: Plan, node_ids: Sequence[str], uses_fixture: bool, tests: int) -> None:
+    def begin(self, plan: Plan, node_ids: Sequence[str], tests: int) -> None:
         """`node_ids` are those of the plan's jobs, out of so many `tests`."""
         option, options = self._config.option, self.session.setup.options
         judged = options.gates or option.vlm_baseline
         if option.setuponly or not (
-            plan.jobs or uses_fixture or options.shard or (tests and judged)
+            plan.jobs or plan.python_tests or options.shard or (tests and judged)
         ):
             return
-        subset = "--lf runs a part of the tasks" if getattr(option, "lf", False) else None
         with usage_errors():
-            self.session.begin(plan, subset)
+            self.session.begin(plan, rerun_of_a_part(self._config), self._config.rootpath)
         self.jobs = dict(zip(node_ids, plan.jobs, strict=True))
         self.console.begin({node_id: job.candidate for node_id, job in self.jobs.items()})
         if hasattr(
@@ -111,7 +110,7 @@ class Controller:
 
     def _begin_here(self, items: Sequence[pytest.Item]) -> None:
         node_ids = [item.nodeid for item in items if isinstance(item, TaskItem)]
-        self.begin(self._collection.plan, node_ids, self._collection.uses_fixture, len(items))
+        self.begin(self._collection.plan, node_ids, len(items))
         if self.session.begun:
             order = [item.job if _is_sure_to_run(item) else None for item in items]
             self._front.start(

@@ -1,17 +1,18 @@
 """The controller's side of xdist: who gets which tasks, and what a crash costs."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from itertools import count
 from typing import Any
 
 import pytest
 from xdist.scheduler import LoadScheduling
 
+from pytest_vlm.core.record import Slot
 from pytest_vlm.plugin.collection import Collection
 from pytest_vlm.plugin.controller import Controller
 from pytest_vlm.plugin.link import Selection, answer_calls
-from pytest_vlm.running import Job, Plan, Stopped
+from pytest_vlm.running import Job, Plan, Session
+from pytest_vlm.running.ledger import Ticket
 from pytest_vlm.running.plan import stage_of
 
 
@@ -23,6 +24,7 @@ class Distribution:
         self._controller, self._collection = controller, collection
         self._selections: list[Selection] = []
         self._places: dict[Any, tuple[str, int]] = {}
+        self._desks: dict[Any, _Desk] = {}
         self._begun = False
 
     def pytest_configure_node(self, node: Any) -> None:
@@ -32,12 +34,15 @@ class Distribution:
         number = next(n for n in count() if (machine, n) not in self._places.values())
         self._places[node] = (machine, number)
         channel = node.gateway.newchannel()
-        answer_calls(channel, self._method)
+        desk = self._desks[node] = _Desk(self, self._controller.session)
+        answer_calls(channel, desk.method)
         place = {"worker": number, "workers": machines.count(machine), "crowded": len(machines) > 1}
         node.workerinput["vlm"] = {"channel": channel, "place": place, "paths": self._paths}
 
     def pytest_testnodedown(self, node: Any) -> None:
         self._places.pop(node, None)
+        if (desk := self._desks.pop(node, None)) and desk.tickets:
+            self._controller.session.record_crash(desk.tickets)
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> "Together | None":
         if config.getvalue("dist") == "each":
@@ -56,14 +61,13 @@ class Distribution:
         self._begun, selection = True, self._selections[0]
         tasks = {task.key: task for file in files for task in file.tasks}
         jobs = [Job(tasks[key], candidate) for _, key, candidate in selection.jobs]
-        plan = Plan(jobs, selection.population, selection.population_sha256)
+        plan = Plan(jobs, selection.population, selection.population_sha256, selection.python_tests)
         node_ids = [node_id for node_id, _, _ in selection.jobs]
-        self._controller.begin(plan, node_ids, selection.uses_fixture, len(ids))
+        self._controller.begin(plan, node_ids, len(ids))
 
     def pytest_handlecrashitem(self, crashitem: str) -> None:
         if job := self._controller.jobs.get(crashitem):
-            with suppress(Stopped):
-                self._controller.session.record_crash(job, "the worker died on this task")
+            self._controller.session.record_crash(job=job)
 
     def select(self, selection: Selection) -> None:
         self._selections.append(selection)
@@ -72,16 +76,29 @@ class Distribution:
         self._controller.console.say(line)
         self._controller.console.refresh()
 
-    def _method(self, name: str) -> Callable[..., object]:
-        owner = self if name in ("select", "say") else self._controller.session.ledger
-        method: Callable[..., object] = getattr(owner, name)
-        return method
-
     def _bundle(self, node_id: str) -> object:
         """Equal for the neighbouring items that one worker should get."""
         if job := self._controller.jobs.get(node_id):
             return stage_of(self._collection.setup.backends[job.candidate]), job.task.group
         return node_id
+
+
+class _Desk:
+    """Answers one worker's calls, and remembers what it was allowed to send."""
+
+    def __init__(self, distribution: Distribution, session: Session) -> None:
+        self._distribution, self._session = distribution, session
+        self.tickets: list[Ticket] = []
+
+    def method(self, name: str) -> Callable[..., object]:
+        own = {"select": self._distribution, "say": self._distribution, "admit": self}
+        method: Callable[..., object] = getattr(own.get(name) or self._session.ledger, name)
+        return method
+
+    def admit(self, slot: Slot, charges: bool, worst_cost: float | None) -> Ticket | None:
+        if ticket := self._session.ledger.admit(slot, charges, worst_cost):
+            self.tickets.append(ticket)
+        return ticket
 
 
 class Together(LoadScheduling):  # type: ignore[misc]

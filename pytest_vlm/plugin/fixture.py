@@ -1,8 +1,9 @@
 """What the `vlm` fixture gives a Python test."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePath
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from pytest_vlm.core.exchange import Reply
 from pytest_vlm.core.record import Record, Slot
 from pytest_vlm.core.task import Task
 from pytest_vlm.plugin.front import Front
+from pytest_vlm.records.writer import stored
 from pytest_vlm.running import Job
 from pytest_vlm.running.questions import Question, unscored
 from pytest_vlm.tasks import parse_task
@@ -45,12 +47,11 @@ class Vlm:
         __tracebackhide__ = True
         listed = [media] if isinstance(media, str | Path) else list(media)
         fields = {"prompt": prompt, "media": listed, "system": system, "max_tokens": max_tokens}
-        task = self._task({name: value for name, value in fields.items() if value is not None})
+        with _failing_on_bad_input():
+            task = self._task({name: value for name, value in fields.items() if value is not None})
         # A resumed run has the answer already, if and only if the question is the same.
-        asked = msgspec.json.encode([prompt, system, max_tokens, self._engine.digests(task)])
         self._asked += 1
-        name = f"{self._item.nodeid.partition('::')[2]}-{self._asked}"
-        task = replace(task, id=f"{name}-{hashlib.sha256(asked).hexdigest()[:8]}")
+        task = replace(task, id=f"{self._item.nodeid.partition('::')[2]}-{self._asked}-{task.id}")
         question = Question(Slot(task.file, task.id, self.name, "ask"), task, prompt, unscored)
         (record,) = self._front.records(self._engine.ask(self.name, [question]), self._item)
         if record.status != "ok":
@@ -64,16 +65,32 @@ class Vlm:
         if isinstance(task, Task):
             media = [each.location + each.label.removeprefix(each.name) for each in task.media]
             task = {**msgspec.to_builtins(replace(task, file="", line=0)), "media": media}
-        parsed = self._task(task)
-        self._engine.books.add_task(parsed, self._engine.digests(parsed))
+        with _failing_on_bad_input():
+            parsed = self._task(task)
+            self._engine.books.add_task(parsed, self.name, self._engine.digests(parsed))
         return self._front.run(Job(parsed, self.name), self._item)
 
     def _task(self, line: Mapping[str, Any]) -> Task:
+        """Named by its content, since a test's media often lies in a temporary folder."""
         project, path = self._engine.setup.project, self._item.path.resolve()
         inside = path.is_relative_to(project.root)
         file = path.relative_to(project.root).as_posix() if inside else path.name
-        try:
-            return parse_task(line, path.parent, project.root, project.scorers, file)
-        except VlmError as error:
-            problem = str(error)
-        pytest.fail(problem, pytrace=False)
+        task = parse_task(line, path.parent, project.root, project.scorers, file)
+        digests = self._engine.digests(task)
+        media = tuple(
+            replace(each, name=f"{digests[each.name].sha256[:12]}/{PurePath(each.name).name}")
+            if each.name in digests and not Path(each.location).is_relative_to(project.root)
+            else each
+            for each in task.media
+        )
+        task = replace(task, media=media)
+        content = msgspec.json.encode([replace(stored(task), id=""), list(digests.values())])
+        return task if "id" in line else replace(task, id=hashlib.sha256(content).hexdigest()[:12])
+
+
+@contextmanager
+def _failing_on_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except VlmError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None

@@ -5,12 +5,21 @@ from concurrent.futures import Future, wait
 from typing import TypeVar
 
 import pytest
+from msgspec.structs import replace
 
 from pytest_vlm.core.record import Record
 from pytest_vlm.report import describe_record
 from pytest_vlm.running import Engine, Job, Lookahead, Stopped, item_verdict
 
 T = TypeVar("T")
+
+
+def rerun_of_a_part(config: pytest.Config) -> str | None:
+    """Why gates can't judge this run, if pytest chose its tasks by an earlier one's failures."""
+    for flag, name in (("--lf", "lf"), ("--sw", "stepwise")):
+        if config.getoption(name, False):
+            return f"{flag} runs a part of the tasks"
+    return None
 
 
 class Front:
@@ -40,7 +49,10 @@ class Front:
     def run(self, job: Job, item: pytest.Item) -> Record:
         """Fails the test where the verdict says so. Returns the record that decides it."""
         records = self.records(self._lookahead.start(job), item)
-        verdict = item_verdict(job.task, records, self.engine.setup.options)
+        options = self.engine.setup.options
+        if options.gates and rerun_of_a_part(item.config):
+            options = replace(options, gates=())  # they are skipped, so none will judge an error
+        verdict = item_verdict(job.task, records, options)
         record = verdict.record
         # They reach the terminal, also from an xdist worker, and the JUnit file.
         shown = {"status": verdict.status, "outcome": record.outcome, "score": verdict.score}

@@ -23,7 +23,7 @@ class Selection(msgspec.Struct):
     """Node id, task key and candidate."""
     population: int
     population_sha256: str
-    uses_fixture: bool
+    python_tests: list[str]
     task_files: dict[str, str]
     """SHA-256 by name."""
 

@@ -15,6 +15,7 @@ from pytest_vlm.plugin.items import TaskItem
 from pytest_vlm.plugin.link import Caller, Selection
 from pytest_vlm.records import CandidateEntry
 from pytest_vlm.running import Engine, Stopped
+from pytest_vlm.running.ledger import Ticket
 
 
 class RemoteBooks:
@@ -25,12 +26,14 @@ class RemoteBooks:
         records: list[Record | None] = self._call("settled", slots, returns=list[Record | None])
         return records
 
-    def admit(self, slot: Slot, charges: bool, worst_cost: float | None) -> int | None:
-        attempt: int | None = self._call("admit", slot, charges, worst_cost, returns=int | None)
-        return attempt
+    def admit(self, slot: Slot, charges: bool, worst_cost: float | None) -> Ticket | None:
+        ticket: Ticket | None = self._call(
+            "admit", slot, charges, worst_cost, returns=Ticket | None
+        )
+        return ticket
 
-    def withdraw(self, slot: Slot, attempt: int) -> None:
-        self._call("withdraw", slot, attempt)
+    def withdraw(self, ticket: Ticket) -> None:
+        self._call("withdraw", ticket)
 
     def record(self, record: Record) -> None:
         self._call("record", record)
@@ -38,8 +41,8 @@ class RemoteBooks:
     def loaded(self, name: str, entry: CandidateEntry) -> None:
         self._call("loaded", name, entry)
 
-    def add_task(self, task: Task, media: dict[str, Digest]) -> None:
-        self._call("add_task", task, media)
+    def add_task(self, task: Task, candidate: str, media: dict[str, Digest]) -> None:
+        self._call("add_task", task, candidate, media)
 
 
 class Worker:
@@ -68,7 +71,7 @@ class Worker:
             [(item.nodeid, *item.job.key) for item in session.items if isinstance(item, TaskItem)],
             plan.population,
             plan.population_sha256,
-            self._collection.uses_fixture,
+            list(plan.python_tests),
             {file.name: file.digest.sha256 for file in self._collection.files},
         )
         self._call("select", selection)

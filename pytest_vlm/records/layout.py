@@ -13,6 +13,7 @@ REVIEW = "review.jsonl"
 SUMMARY = "summary.json"
 BASELINE = "baseline.json"
 BUILD = "build.json"
+REPORTS = ("report.html", "report.md", "candidates.csv", "attempts.csv", "comparison.png")
 THUMBNAILS = "thumbnails"
 LOCK = ".lock"
 

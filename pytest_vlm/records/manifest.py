@@ -57,6 +57,8 @@ class Manifest(Struct, kw_only=True):
     """A digest of those tasks' keys: equal in the shards of one run."""
     unselected: dict[str, list[str]] = {}
     """By candidate, the keys of this run's tasks that it was not to be asked."""
+    python_tests: list[str] = []
+    """The selected tests that use the `vlm` fixture."""
     environment: Environment = field(default_factory=Environment)
     notes: list[str] = []
     records_sha256: str | None = None

@@ -28,17 +28,26 @@ class Run:
 
     @cached_property
     def counted(self) -> dict[Slot, Record]:
-        """The last final record of each slot."""
-        return {record.slot: record for record in self.records if record.final}
+        """The last final record of each slot, less those of tasks that were skipped after all."""
+        left_out = self.left_out()
+        return {
+            record.slot: record
+            for record in self.records
+            if record.final and not (left_out and (record.key, record.candidate) in left_out)
+        }
+
+    def left_out(self) -> set[tuple[str, str]]:
+        """The pairs of task key and candidate that are no part of this run."""
+        return {(key, name) for name, keys in self.manifest.unselected.items() for key in keys}
 
     def missing(self) -> list[Slot]:
         """The planned slots that have no final record."""
-        left_out = {name: set(keys) for name, keys in self.manifest.unselected.items()}
+        left_out = self.left_out()
         return [
             slot
             for key, task in self.tasks.items()
             for name in self.manifest.candidates
-            if key not in left_out.get(name, ())
+            if (key, name) not in left_out
             for slot in planned_slots(task, name, self.manifest.options)
             if slot not in self.counted
         ]

@@ -182,7 +182,9 @@ class RunWriter:
         self._file(name).append(msgspec.json.encode(value))
 
     def _refuse_strangers(self) -> None:
-        if names := [name for name in _OWN_FILES if (self.path / name).exists()]:
+        if names := [
+            name for name in (*_OWN_FILES, *layout.REPORTS) if (self.path / name).exists()
+        ]:
             raise UsageError(
                 f"{self.path} is no run folder, and a run would replace its {', '.join(names)}: "
                 "choose an empty or new folder"

@@ -13,6 +13,7 @@ from pytest_vlm.core.task import Digest, Task
 from pytest_vlm.media import MediaStore
 from pytest_vlm.records import CandidateEntry
 from pytest_vlm.running.lane import Lane, Services
+from pytest_vlm.running.ledger import Ticket
 from pytest_vlm.running.project import Project
 from pytest_vlm.running.questions import Question, unscored
 
@@ -31,13 +32,13 @@ class _NoBooks:
     def settled(self, slots: Sequence[Slot]) -> list[Record | None]:
         return [None] * len(slots)
 
-    def admit(self, slot: Slot, charges: bool, worst_cost: float | None) -> int:
-        return 1
+    def admit(self, slot: Slot, charges: bool, worst_cost: float | None) -> Ticket:
+        return Ticket(slot, 1, paid=False)
 
-    def withdraw(self, slot: Slot, attempt: int) -> None: ...
+    def withdraw(self, ticket: Ticket) -> None: ...
     def record(self, record: Record) -> None: ...
     def loaded(self, name: str, entry: CandidateEntry) -> None: ...
-    def add_task(self, task: Task, media: dict[str, Digest]) -> None: ...
+    def add_task(self, task: Task, candidate: str, media: dict[str, Digest]) -> None: ...
 
 
 class Asker:

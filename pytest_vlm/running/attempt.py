@@ -1,9 +1,12 @@
 """One call of a backend: its deadline, its timing and its record."""
 
 import asyncio
+import math
 import time
 from dataclasses import dataclass
+from typing import Any
 
+import msgspec
 from msgspec.structs import asdict, replace
 
 from pytest_vlm.backends.base import Backend
@@ -15,6 +18,7 @@ from pytest_vlm.running.privacy import public_text
 from pytest_vlm.running.questions import Question
 
 _TIMES = ("ttft_ms", "answer_ttft_ms", "latency_ms")
+_NUMBERS = [n for n in Reply.__struct_fields__ if n.endswith(("_tokens", "_usd", "_ms", "_mib"))]
 _FROM_REPLY = tuple(set(Reply.__struct_fields__) & set(Record.__struct_fields__) - {"cost_source"})
 
 
@@ -26,7 +30,6 @@ class Attempt:
     failure: Failure | None = None
     number: int = 1
     final: bool = True
-    cached: bool = False
     pictures: int | None = None
     started_at: float | None = None
     ended_at: float | None = None
@@ -40,9 +43,10 @@ async def call(
     attempt = Attempt(started_at=time.time())
     watch.start()
     try:
-        attempt.reply = await _within_deadline(backend, request, watch, timeout)
+        reply = await _within_deadline(backend, request, watch, timeout)
         if watch.latency_ms is None:
             watch.stop()
+        attempt.reply = _storable(reply)
     except Failure as failure:
         attempt.failure, attempt.reply = failure, failure.reply
     except MemoryError:
@@ -52,14 +56,30 @@ async def call(
     attempt.ended_at = time.time()
     if not backend.recorded:
         reply = attempt.reply or Reply("")
-        # A pipeline can return half a surrogate pair, which no file can hold.
-        reply = replace(reply, text=reply.text.encode(errors="replace").decode())
         measured = _TIMES[:2] if attempt.failure else _TIMES
         times = {name: getattr(watch, name) for name in measured if getattr(reply, name) is None}
         attempt.reply = replace(
             reply, timing="reused" if reply.timing == "reused" else timing, **times
         )
     return attempt
+
+
+def _storable(reply: Reply) -> Reply:
+    """Users' code gives numpy's numbers, decimals and half surrogate pairs, unfit for a file."""
+    try:
+        numbers: dict[str, Any] = {
+            name: round(float(value)) if name.endswith("_tokens") else float(value)
+            for name in _NUMBERS
+            if (value := getattr(reply, name)) is not None
+        }
+        for name, value in numbers.items():
+            if not 0 <= value < math.inf:
+                raise ValueError(f"{name} is {value}")
+        plain = replace(reply, text=reply.text.encode(errors="replace").decode(), **numbers)
+        return msgspec.json.decode(msgspec.json.encode(plain), type=Reply)
+    except (AttributeError, TypeError, ValueError, OverflowError) as error:
+        message = f"the answer is no Reply with text and plain numbers: {error}"
+        raise Failure("generation_error", message) from None
 
 
 async def _within_deadline(
@@ -120,7 +140,6 @@ def make_record(question: Question, attempt: Attempt) -> Record:
         details=score.details,
         total_latency_ms=attempt.total_latency_ms and round(attempt.total_latency_ms, 3),
         cost_source=reply.cost_source or "unknown",
-        cached=attempt.cached,
         pictures=attempt.pictures,
         started_at=attempt.started_at,
         ended_at=attempt.ended_at or time.time(),

@@ -1,6 +1,7 @@
 """What an attempt cost, and whether the budget allows another."""
 
 import math
+from collections import Counter
 from collections.abc import Hashable
 from time import perf_counter
 
@@ -78,6 +79,7 @@ class Budget:
         self.limit = limit
         self.spent = 0.0
         self._dearest: dict[str, float] = {}
+        self._answers: Counter[str] = Counter()
         self._reserved: dict[Hashable, float] = {}
 
     def is_spent(self, payer: str) -> bool:
@@ -90,6 +92,8 @@ class Budget:
     def reserve(self, ticket: Hashable, payer: str, worst: float) -> bool:
         """False if the request must wait for those in flight."""
         amount = max(worst, 2 * self._dearest.get(payer, math.inf))
+        if not worst and self._reserved and len(self._reserved) >= self._answers[payer]:
+            return False  # with no bound on a cost, no more are risked than have been seen
         if self._reserved and self.spent + sum(self._reserved.values()) + amount > self.limit:
             return False
         self._reserved[ticket] = amount
@@ -101,6 +105,8 @@ class Budget:
     def count(self, record: Record, payer: str) -> None:
         if record.cost_usd is not None:
             self.spent += record.cost_usd
-            self._dearest[payer] = max(self._dearest.get(payer, 0.0), record.cost_usd)
+            if record.phase != "warmup":  # it is far cheaper than a task
+                self._answers[payer] += 1
+                self._dearest[payer] = max(self._dearest.get(payer, 0.0), record.cost_usd)
         elif record.status in ("timeout", "broken_stream", "uncertain", "worker_crash"):
             self.spent += self._dearest.get(payer, 0.0)  # it may have been billed in full

@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -44,12 +45,13 @@ def project_code(root: Path) -> dict[str, str]:
         getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
     )
     paths = (Path(file) for file in files if file and file.startswith(f"{root}{os.sep}"))
-    return {
-        path.relative_to(root).as_posix(): file_sha256(path)
-        for path in sorted(paths)
-        if path.is_file()
-        and not {"site-packages", "pytest_vlm", "bin"} & set(path.relative_to(root).parts)
-    }
+    installed = {"site-packages", "pytest_vlm", "bin"}
+    return code_digests((p for p in paths if not installed & set(p.relative_to(root).parts)), root)
+
+
+def code_digests(paths: Iterable[Path], root: Path) -> dict[str, str]:
+    inside = (path for path in sorted(paths) if path.is_file() and path.is_relative_to(root))
+    return {path.relative_to(root).as_posix(): file_sha256(path) for path in inside}
 
 
 def _hardware() -> dict[str, Any]:

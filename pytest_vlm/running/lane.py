@@ -19,7 +19,7 @@ from pytest_vlm.records import CandidateEntry
 from pytest_vlm.records.cache import AnswerCache, Cached
 from pytest_vlm.running.attempt import Attempt, call, make_record
 from pytest_vlm.running.cost import BusyClock, priced, repriced, worst_cost
-from pytest_vlm.running.ledger import Books, Stopped
+from pytest_vlm.running.ledger import Books, Stopped, Ticket
 from pytest_vlm.running.privacy import public_candidate
 from pytest_vlm.running.questions import Question, bare_request, cache_key, frame_of, with_pictures
 from pytest_vlm.running.throttle import Patience, Throttle
@@ -157,7 +157,7 @@ class Lane:
         if not (cache and key and (hit := cache.get(key))):
             return None
         reply = repriced(hit.reply, self.backend.price)
-        return self._settle(question, Attempt(reply, cached=True, pictures=hit.pictures))
+        return self._settle(question, Attempt(reply, pictures=hit.pictures))
 
     async def _attempt(
         self, question: Question, request: Request, tries: int
@@ -168,19 +168,19 @@ class Lane:
             if self.dead:
                 return Attempt(failure=self.dead, number=0), None
             services.hooks.pytest_vlm_attempt_start(candidate=backend.candidate, request=request)
-            number = await self._admission(question, request)
+            ticket = await self._admission(question, request)
             watch, entered = Stopwatch(question.on_text), self._clock.enter()
             try:
                 attempt = await call(backend, request, watch, self._timeout, self._timing(question))
             except asyncio.CancelledError:
-                services.books.withdraw(question.slot, number)
+                services.books.withdraw(ticket)
                 raise
             finally:
                 seconds = self._clock.leave(entered)
             wait = self._after(attempt, question, tries)
             # Answers that arrived together stop their clocks before any of them is processed.
             await asyncio.sleep(0)
-        attempt.number, attempt.final = number, wait is None
+        attempt.number, attempt.final = ticket.attempt, wait is None
         if attempt.reply:
             reply = priced(attempt.reply, backend.price, None if backend.recorded else seconds)
             attempt.reply = replace(reply, frame=reply.frame or frame_of(request))
@@ -188,7 +188,7 @@ class Lane:
             attempt.pictures = sum(len(visual.pictures) for visual in request.visuals)
         return attempt, wait
 
-    async def _admission(self, question: Question, request: Request) -> int:
+    async def _admission(self, question: Question, request: Request) -> Ticket:
         backend, services = self.backend, self._services
         spends = not backend.recorded and bool(
             backend.charges or backend.states_cost or backend.price
@@ -197,12 +197,12 @@ class Lane:
         while True:
             if services.draining:
                 raise asyncio.CancelledError
-            if number := services.books.admit(question.slot, backend.charges, worst):
+            if ticket := services.books.admit(question.slot, backend.charges, worst):
                 break
             await asyncio.sleep(0.01)
-        if backend.charges and (task := asyncio.current_task()):
+        if ticket.paid and (task := asyncio.current_task()):
             services.paid_in_flight.add(task)
-        return number
+        return ticket
 
     def _after(self, attempt: Attempt, question: Question, tries: int) -> float | None:
         failure = attempt.failure
@@ -250,7 +250,7 @@ class Lane:
         record = make_record(question, attempt)
         self._services.books.record(record)
         cache, reply = self._services.cache, attempt.reply
-        fresh = not (attempt.failure or attempt.cached)
+        fresh = record.status == "ok" and not record.cached
         if cache and reply and fresh and (key := self._cache_key(question)):
             cache.put(key, Cached(_timeless(reply), attempt.pictures or 0))
         return record
@@ -270,4 +270,4 @@ def _total_latency(attempt: Attempt, first_started: float | None) -> float | Non
 
 def _timeless(reply: Reply) -> Reply:
     measured = ("ttft_ms", "answer_ttft_ms", "latency_ms", "preprocess_ms", "peak_memory_mib")
-    return replace(reply, timing="reused", **dict.fromkeys(measured))
+    return replace(reply, timing="reused", cached=True, **dict.fromkeys(measured))

@@ -1,12 +1,14 @@
 """The one place where attempts are admitted and recorded, whichever process makes them."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
 import pluggy
+from msgspec import Struct
 
 from pytest_vlm.core.errors import UsageError, VlmError
 from pytest_vlm.core.record import Record, Slot
@@ -24,19 +26,28 @@ class Stopped(VlmError):
     """The run can't go on, so nothing further is sent. What it has is on disk."""
 
 
+class Ticket(Struct, frozen=True):
+    """Leave to make one attempt. It ends with a record, or is withdrawn."""
+
+    slot: Slot
+    attempt: int
+    paid: bool
+    """It was noted as sent, so giving it up loses money."""
+
+
 class Books(Protocol):
     """What an engine asks of the ledger. Under xdist each call goes to the controller."""
 
     def settled(self, slots: Sequence[Slot]) -> list[Record | None]:
         """Each slot's final record, or None if it is yet to be asked."""
 
-    def admit(self, slot: Slot, charges: bool, worst_cost: float | None) -> int | None:
-        """The number of an attempt that may be sent now, or None if it must ask again later.
+    def admit(self, slot: Slot, charges: bool, worst_cost: float | None) -> Ticket | None:
+        """Leave to send now, or None if it must ask again later.
 
         `worst_cost` is None for a candidate that spends nothing.
         """
 
-    def withdraw(self, slot: Slot, attempt: int) -> None:
+    def withdraw(self, ticket: Ticket) -> None:
         """An admitted attempt was abandoned."""
 
     def record(self, record: Record) -> None: ...
@@ -44,7 +55,7 @@ class Books(Protocol):
     def loaded(self, name: str, entry: CandidateEntry) -> None:
         """What a candidate turned out to be."""
 
-    def add_task(self, task: Task, media: dict[str, Digest]) -> None:
+    def add_task(self, task: Task, candidate: str, media: dict[str, Digest]) -> None:
         """A task made by a Python test."""
 
 
@@ -61,7 +72,8 @@ class Ledger:
         # Apart from the other, so that a slow hook never holds up the event loop in `admit`.
         self._hook_lock = threading.RLock()
         self._attempts: Counter[Slot] = Counter()
-        self._in_flight: dict[Slot, int] = {}
+        self.in_flight: dict[tuple[Slot, int], Ticket] = {}
+        self.asked_by_tests: set[tuple[str, str]] = set()
         self._paying: set[str] = set()
         limit = run.manifest.options.budget
         self._budget = Budget(limit) if limit else None
@@ -80,7 +92,7 @@ class Ledger:
     def unsettle(self, slot: Slot) -> None:
         self._settled.pop(slot, None)
 
-    def admit(self, slot: Slot, charges: bool, worst_cost: float | None) -> int | None:
+    def admit(self, slot: Slot, charges: bool, worst_cost: float | None) -> Ticket | None:
         payer = _payer(slot)
         with self._lock:
             attempt = self._attempts[slot] + 1
@@ -94,20 +106,25 @@ class Ledger:
                     return None
             if self.stopped:
                 raise Stopped(self.stopped)
-            if charges or (worst_cost is not None and payer in self._paying):
+            paid = charges or (worst_cost is not None and payer in self._paying)
+            if paid:
                 with self._writing():
                     self._writer.note(Sent(slot, attempt))
-            self._attempts[slot] = self._in_flight[slot] = attempt
-            return attempt
+            self._attempts[slot] = attempt
+            ticket = self.in_flight[slot, attempt] = Ticket(slot, attempt, paid)
+            return ticket
 
-    def withdraw(self, slot: Slot, attempt: int) -> None:
+    def withdraw(self, ticket: Ticket) -> None:
         with self._lock:
-            self._in_flight.pop(slot, None)
+            self.in_flight.pop((ticket.slot, ticket.attempt), None)
             if self._budget:
-                self._budget.release((slot, attempt))
+                self._budget.release((ticket.slot, ticket.attempt))
 
-    def attempt_in_flight(self, slot: Slot) -> int | None:
-        return self._in_flight.get(slot)
+    def wait_for_paid(self, seconds: float) -> None:
+        """Workers that were interrupted with us may still hand in what they paid for."""
+        deadline = time.monotonic() + seconds
+        while any(t.paid for t in list(self.in_flight.values())) and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     def record(self, record: Record) -> None:
         with self._hook_lock:
@@ -121,7 +138,7 @@ class Ledger:
                 self._writer.add_record(record)
             self.run.records.append(record)
             self._count(record)
-            self._in_flight.pop(slot, None)
+            self.in_flight.pop((slot, record.attempt), None)
             if record.final:
                 self.run.counted[slot] = self._settled[slot] = record
             metered = self._budget and self._budget.release((slot, record.attempt))
@@ -148,13 +165,15 @@ class Ledger:
             with self._writing():
                 self._writer.save(manifest)
 
-    def add_task(self, task: Task, media: dict[str, Digest]) -> None:
+    def add_task(self, task: Task, candidate: str, media: dict[str, Digest]) -> None:
         manifest = self.run.manifest
         with self._lock:
             known = self.run.tasks.setdefault(task.key, task)
             digests = [(manifest.media.setdefault(name, d), d) for name, d in media.items()]
             if stored(known) != stored(task) or any(old != new for old, new in digests):
                 raise UsageError(f"this run holds another task {task.key}: give this one a new id")
+            self.run.tasks[task.key] = task  # a stored one doesn't know where its media is
+            self.asked_by_tests.add((task.key, candidate))
             if known is task:
                 with self._writing():
                     self._writer.add_tasks([task])

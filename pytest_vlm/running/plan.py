@@ -32,6 +32,8 @@ class Plan:
     """In the order in which they are run."""
     population: int = 0
     population_sha256: str = ""
+    python_tests: Sequence[str] = ()
+    """The node ids of tests that will ask questions of their own."""
 
     @cached_property
     def tasks(self) -> dict[str, Task]:

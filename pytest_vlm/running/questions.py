@@ -117,6 +117,7 @@ def cache_key(
         replace(
             candidate, name="", concurrency=None, timeout_seconds=None, size_b=None, price=None
         ),
+        candidate.price and candidate.price.hour,  # the only cost that can't be worked out afresh
         request,
         [(store.digest(media).sha256, media.pages) for media in question.task.media],
         (damage, options.seed) if damage else None,

@@ -53,6 +53,7 @@ def continue_run(old: Run, new: Run, root: Path) -> Run:
     manifest.notes = list(dict.fromkeys([*manifest.notes, *notes]))
     manifest.options, manifest.subset = new.manifest.options, new.manifest.subset
     manifest.known_tags, manifest.task_files = new.manifest.known_tags, new.manifest.task_files
+    manifest.unselected, manifest.python_tests = new.manifest.unselected, new.manifest.python_tests
     manifest.media = manifest.media | new.manifest.media
     manifest.complete, manifest.stopped = False, None
     manifest.records_sha256 = manifest.tasks_sha256 = None
@@ -120,6 +121,10 @@ def _compare_tasks(old: Run, new: Run) -> Iterator[Difference]:
             yield Difference(f"the task {key} changed ({fields})")
         else:
             yield Difference(f"the task {key} {'is new' if is_now else 'is gone or not selected'}")
+    for key, name in sorted(new.left_out() - old.left_out()):
+        yield Difference(f"the task {key} is not selected for {name}")
+    for test in sorted(set(old.manifest.python_tests) - set(new.manifest.python_tests)):
+        yield Difference(f"the test {test} is gone or not selected")
 
 
 def _compare_candidate(

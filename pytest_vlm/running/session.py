@@ -1,5 +1,6 @@
 """A run from its folder's opening to its summary."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -26,10 +27,10 @@ from pytest_vlm.records import (
 )
 from pytest_vlm.records.writer import never_started
 from pytest_vlm.running.engine import Engine, digest_media
-from pytest_vlm.running.environment import describe_environment, project_code
+from pytest_vlm.running.environment import code_digests, describe_environment, project_code
 from pytest_vlm.running.judge import judge_questions
 from pytest_vlm.running.lane import concurrency_of, entry_of
-from pytest_vlm.running.ledger import JUDGE, Ledger, Stopped
+from pytest_vlm.running.ledger import JUDGE, Ledger, Stopped, Ticket
 from pytest_vlm.running.plan import Job, Plan
 from pytest_vlm.running.resume import continue_run, is_scripted, lost_record, uncertain_records
 from pytest_vlm.running.setup import Setup
@@ -54,7 +55,7 @@ class Destination:
         """Removes its options from `given`."""
         own = {each.name: given.pop(each.name, None) for each in fields(cls)}
         paths: dict[str, Any] = {
-            name: Path(own[name]).expanduser() for name in ("out", "baseline") if own[name]
+            name: Path(os.path.expanduser(own[name])) for name in ("out", "baseline") if own[name]
         }
         if "out" in paths:
             paths["out"] = paths["out"].absolute()  # a test may change the working directory
@@ -89,7 +90,8 @@ class Session:
         self.setup, self._files, self._destination = setup, files, destination
         self._tags = sorted({tag for task in tasks for tag in task.tags})
         project, options = setup.project, setup.options
-        check_gates(options.gates, project.hooks, self._tags)
+        # Tags are checked in `begin`, since Python tests may bring their own.
+        check_gates(options.gates, project.hooks, None)
         if setup.judge and not (options.rubric or any(task.rubric for task in tasks)):
             raise UsageError("--vlm-judge needs a rubric: give --vlm-rubric, or tasks a `rubric`")
         self._baseline = load_baseline(destination.baseline) if destination.baseline else None
@@ -100,17 +102,25 @@ class Session:
         self.refused_more = False
         """The ledger ended the run, as when the budget is spent."""
 
-    def begin(self, plan: Plan, subset: str | None = None) -> None:
-        """`subset` says why gates can't judge this run."""
+    def begin(self, plan: Plan, subset: str | None = None, tests_from: Path | None = None) -> None:
+        """`subset` says why gates can't judge this run. Node ids start at `tests_from`."""
+        project = self.setup.project
+        if not plan.python_tests:
+            check_gates(self.setup.options.gates, project.hooks, self._tags)
+        for name in {test.partition("::")[0] for test in plan.python_tests}:
+            self._code |= code_digests([(tests_from or project.root) / name], project.root)
         self._started = perf_counter()
         with ExitStack() as held:
             self._store = held.enter_context(MediaStore())
-            self.path = self._choose_folder()
-            self._writer = held.enter_context(closing(RunWriter(self.path)))
             try:
+                self.path = self._choose_folder()
+                self._writer = held.enter_context(closing(RunWriter(self.path)))
                 run = self._open_folder(self._describe(plan, subset))
             except OSError as error:
-                raise UsageError(f"can't write {self.path} ({error.strerror}): make room") from None
+                raise UsageError(
+                    f"can't write {error.filename or 'the run folder'} ({error.strerror}): "
+                    "mend that, or choose another with --vlm-out"
+                ) from None
             self.ledger = Ledger(
                 run, self._writer, self.setup.project.plugins, self._destination.retry_errors
             )
@@ -119,15 +129,20 @@ class Session:
         self.begun = True
 
     def skip(self, job: Job) -> None:
-        """The front chose not to run it, so the run is whole without it."""
-        if not any(self.ledger.settled(planned_slots(job.task, job.candidate, self.setup.options))):
-            self.ledger.run.manifest.unselected.setdefault(job.candidate, []).append(job.task.key)
+        """The front chose not to run it, so it is no part of the run, even if it was sent ahead."""
+        self.ledger.run.manifest.unselected.setdefault(job.candidate, []).append(job.task.key)
 
-    def record_crash(self, job: Job, message: str) -> None:
-        slots = planned_slots(job.task, job.candidate, self.setup.options)
-        for slot, record in zip(slots, self.ledger.settled(slots), strict=True):
-            if record is None:
-                attempt = self.ledger.attempt_in_flight(slot) or 0
+    def record_crash(self, tickets: Iterable[Ticket] = (), job: Job | None = None) -> None:
+        """A worker died, with these tickets or on this job."""
+        lost = [
+            (t.slot, t.attempt) for t in tickets if (t.slot, t.attempt) in self.ledger.in_flight
+        ]
+        if job:
+            slots = planned_slots(job.task, job.candidate, self.setup.options)
+            lost += [(slot, 0) for slot in slots if self.ledger.settled([slot]) == [None]]
+        with suppress(Stopped):
+            for slot, attempt in lost:
+                message = "the worker died on this task"
                 self.ledger.record(
                     lost_record(self.ledger.run, slot, attempt, "worker_crash", message)
                 )
@@ -137,6 +152,7 @@ class Session:
         with suppress(Stopped):
             wait(self.engine.time_samples())
             if judge := self.setup.judge:
+                self._settle_selection()
                 questions = judge_questions(self.ledger, self.setup.project.scorers)
                 wait(self.engine.ask(JUDGE, questions, concurrency_of(judge, self.setup.options)))
 
@@ -146,10 +162,11 @@ class Session:
         with self._held:
             with suppress(KeyboardInterrupt):  # a second Ctrl-C gives up the answers in flight
                 self.engine.close(_PATIENCE_WHEN_INTERRUPTED if interrupted else None)
+                self.ledger.wait_for_paid(_PATIENCE_WHEN_INTERRUPTED)
             self.refused_more = bool(self.ledger.stopped) and not interrupted
             manifest.stopped = self.ledger.stopped or stopped
             self.ledger.close()
-            _leave_out_unasked(run, filter(is_scripted, run.tasks.values()))
+            self._settle_selection()
             manifest.complete = not manifest.stopped and not run.missing()
             manifest.wall_seconds = round(manifest.wall_seconds + perf_counter() - self._started, 3)
             with self._writing():
@@ -172,6 +189,19 @@ class Session:
             self.ledger.write_failed = True
             self.setup.say(f"can't finish writing {self.path} ({error.strerror}): make room")
 
+    def _settle_selection(self) -> None:
+        """A Python test's task counts only for the candidates that a test ran it with this time."""
+        run = self.ledger.run
+        settled = self.ledger.asked_by_tests | run.left_out()
+        for task in filter(is_scripted, run.tasks.values()):
+            for name in run.manifest.candidates:
+                if (task.key, name) not in settled:
+                    self.skip(Job(task, name))
+        run.manifest.known_tags = sorted(
+            {*self._tags, *(tag for t in run.tasks.values() for tag in t.tags)}
+        )
+        vars(run).pop("counted", None)  # it depends on what was left out
+
     def _choose_folder(self) -> Path:
         out, runs = self._destination.out, self.setup.project.runs_folder
         if not self._destination.resume:
@@ -187,9 +217,7 @@ class Session:
         if not (self._destination.resume and is_run_folder(self.path)):
             self._writer.start(run, self._destination.overwrite)
             return run
-        unselected = run.manifest.unselected
         run = continue_run(read_run(self.path), run, self.setup.project.root)
-        run.manifest.unselected = unselected
         self._writer.remove_reports()
         self._writer.set_baseline(run.baseline)
         self._writer.save(run.manifest)
@@ -216,6 +244,7 @@ class Session:
             known_tags=self._tags,
             population=plan.population,
             population_sha256=plan.population_sha256,
+            python_tests=list(plan.python_tests),
             unselected=plan.unselected(setup.backends),
             environment=describe_environment(setup.project.root, local, self._code),
         )
@@ -226,11 +255,3 @@ def _runs_own_code(setup: Setup) -> bool:
     scorers = setup.project.hooks.pytest_vlm_scorers.get_hookimpls()
     kinds = {backend.kind for backend in setup.backends.values()}
     return len(scorers) > 1 or bool(kinds - {"local", "endpoint", "replay", "mock"})
-
-
-def _leave_out_unasked(run: Run, scripted: Iterable[Task]) -> None:
-    """A Python test's task is planned only for the candidates that the test ran with."""
-    for task in scripted:
-        for name in run.manifest.candidates:
-            if planned_slots(task, name, run.manifest.options)[0] not in run.counted:
-                run.manifest.unselected.setdefault(name, []).append(task.key)

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from pytest_vlm.backends.base import Backend, Context
+from pytest_vlm.core.candidate import Asking, Candidate
 from pytest_vlm.core.errors import UsageError, suggest
 from pytest_vlm.core.options import Options
 from pytest_vlm.core.settings import checked
@@ -48,7 +49,7 @@ class Setup:
         }
         judge = None
         if options.judge:
-            candidate = project.candidates([options.judge])[0]
+            candidate = _as_judge(project.candidates([options.judge])[0], project)
             judge = project.backend(candidate, context)
             options = replace(options, judge=candidate.name)
         for backend in (*backends.values(), *filter(None, [judge])):
@@ -82,6 +83,16 @@ def _options(project: Project, given: Mapping[str, Any]) -> Options:
     if options.time_sample and not options.fast:
         raise UsageError("--vlm-time-sample times part of a fast run: add --vlm-fast, or drop it")
     return options
+
+
+def _as_judge(candidate: Candidate, project: Project) -> Candidate:
+    """It sees the same pictures as the candidates, but isn't instructed or limited as they are."""
+    inherited = [
+        name
+        for name in ("prompt", "system", "max_tokens", "parameters")
+        if getattr(candidate, name) == getattr(project.config, name)
+    ]
+    return replace(candidate, **{name: getattr(Asking(), name) for name in inherited})
 
 
 def _check(backend: Backend, options: Options) -> None:

@@ -47,3 +47,10 @@ def test_a_run_folder_replays_as_it_was(workspace):
         return {record.key: (record.status, record.score, record.latency_ms) for record in own}
 
     assert seen(pytest_vlm.run("tasks", "replay:out#answer")) == seen(first)
+
+
+def test_one_answer_replayed_twice_shows_no_consistency(workspace):
+    workspace.tasks({"task_id": 1, "response": "yes"}, name="a.jsonl")
+    assert not pytest_vlm.run(
+        right(1), "replay:a.jsonl", repetitions=2, gates="consistency>=1"
+    ).passed

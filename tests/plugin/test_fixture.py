@@ -84,3 +84,29 @@ def test_users_hooks_see_each_attempt(workspace):
     workspace.tasks(right("a"))
     workspace.echo("--vlm-warmup=0")
     assert (workspace.path / "seen.txt").read_text("utf-8") == "start a\nend a 1.0\n"
+
+
+def test_a_task_with_temporary_media_is_the_same_for_each_candidate_and_on_resuming(workspace):
+    workspace.write(
+        "test_own.py",
+        """
+        from PIL import Image
+
+        def test_drawn(vlm, tmp_path):
+            Image.new("RGB", (8, 8), "red").save(tmp_path / "a.png")
+            task = {"prompt": "say red", "media": tmp_path / "a.png", "expected": "red"}
+            vlm.run({**task, "tags": ["own"], "rubric": "Is it so?"})
+        """,
+    )
+    workspace.write("judge.py", "def grade(request): return f'Grade: {len(request.images)}'")
+    arguments = ["--vlm-backend=mock", "--vlm-gate=score[own]>=0", "--vlm-rubric=Any"]
+    arguments.append("--vlm-judge=python:judge:grade")
+    assert workspace.echo(*arguments).code == 0
+    records = workspace.out / "records.jsonl"
+    records.write_bytes(records.read_bytes()[:-10])  # as if killed while judging
+    assert workspace.echo(*arguments, "--vlm-resume").code == 0
+    assert (len(workspace.run().tasks), workspace.calls()) == (1, ["say red"])
+    assert [record.score for record in workspace.records("judge")] == [0.1, 0.1]
+
+    workspace.write("test_own.py", "def test_drawn(vlm): vlm.run({'prompt': 'another'})")
+    assert "test_own.py changed" in workspace.echo(*arguments, "--vlm-resume").output

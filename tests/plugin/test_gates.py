@@ -68,3 +68,27 @@ def test_a_spent_budget_fails_the_run_and_a_larger_one_resumes_it(workspace):
     assert "budget" in ran.output
     assert workspace.echo("--vlm-fast", "--vlm-budget=0.1", "--vlm-resume").code == 0
     assert len(workspace.records()) == 10
+
+
+@pytest.mark.parametrize(("part", "gate"), [("--lf", "skipped"), ("--sw", "failure")])
+def test_where_no_gate_judges_errors_they_fail_their_items(workspace, part, gate):
+    workspace.tasks(failing(1))
+    assert workspace.echo(part, "--vlm-gate=error_rate<=1", "--junitxml=junit.xml").code != 0
+    assert workspace.junit() == {"1[answer]": "failure", "error_rate<=1[answer]": gate}
+
+
+def test_a_task_that_a_fixture_skips_is_no_part_of_the_score_even_if_it_was_sent_ahead(workspace):
+    workspace.tasks(right("a"), wrong("b"), right("c"))
+    workspace.write(
+        "conftest.py",
+        """
+        import pytest
+
+        @pytest.fixture(autouse=True)
+        def leave_out(request):
+            if request.node.name.startswith("b"):
+                pytest.skip()
+        """,
+    )
+    assert workspace.echo("--vlm-fast", "--vlm-concurrency=4", "--vlm-fail-under=1").code == 0
+    assert workspace.summary()["candidates"]["answer"]["tasks"] == 2

@@ -1,5 +1,6 @@
 """A run survives a kill, a full disk and Ctrl-C, and resumes only if it is still the same."""
 
+import os
 import shlex
 import signal
 import subprocess
@@ -181,3 +182,64 @@ def test_a_full_disk_stops_the_run_and_loses_nothing_that_was_written(workspace)
 @pytest.mark.parametrize("seed", range(4))
 def test_kills_at_random_moments(tmp_path, seed):
     assert kill_and_resume(tmp_path, seed).problems == []
+
+
+def test_a_narrower_selection_cannot_make_a_part_count_as_the_whole(workspace):
+    workspace.tasks(failing(1), right(2))
+    workspace.write("test_own.py", "def test_own(vlm): assert vlm.ask('say hi').text\n")
+    workspace.echo("--vlm-backend=mock", "-x")
+    for selection, named in ("not mock or own", "not selected for mock"), ("not own", "test_own"):
+        ran = workspace.echo("--vlm-backend=mock", "--vlm-resume", "-k", selection)
+        assert ran.code == 4
+        assert named in ran.output
+
+
+def test_a_paid_pipelines_answers_in_flight_are_kept_under_x(workspace):
+    workspace.write(
+        "echo.py",
+        """
+        import asyncio
+        from pytest_vlm import Reply
+
+        async def answer(request):
+            await asyncio.sleep(0.01 if "fail" in request.prompt else 0.3)
+            assert "fail" not in request.prompt
+            return Reply("yes", cost_usd=0.01)
+        """,
+    )
+    workspace.tasks(*map(right, range(4)), failing("x"), *map(right, range(4, 12)))
+    arguments = ["--vlm-fast", "--vlm-concurrency=4", "--vlm-retries=0"]
+    workspace.echo(*arguments, "-x")
+    workspace.echo(*arguments, "--vlm-resume")
+    assert [record.task_id for record in workspace.records() if record.status != "ok"] == ["x"]
+
+
+@posix_only
+def test_ctrl_c_under_xdist_keeps_the_paid_answers_in_flight(workspace):
+    arrived = threading.Event()
+
+    def script(seen):
+        arrived.set()
+        return answer("yes", delay=1)
+
+    def own_group():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.setsid()
+
+    workspace.tasks(*map(right, range(20)))
+    with ScriptedServer(script) as server:
+        settings = f'backend = "{server.backend}"\nprice = {{ input = 1, output = 1 }}'
+        workspace.configure(f"[tool.pytest-vlm.candidates.paid]\n{settings}")
+        command = ["--vlm-backend=paid", "--vlm-out=out", "--vlm-warmup=0", "-n2"]
+        with workspace.start(*command, plugins=["xdist.plugin"], preexec_fn=own_group) as process:
+            assert arrived.wait(60)
+            os.killpg(process.pid, signal.SIGINT)
+            process.communicate(timeout=60)
+    assert [record.status for record in workspace.records()] == ["ok"] * len(server.requests)
+
+
+def test_the_users_own_report_is_not_replaced(workspace):
+    workspace.tasks(right(1))
+    mine = workspace.write("out/report.md", "mine")
+    assert workspace.echo("--vlm-report").code == 4
+    assert mine.read_text("utf-8") == "mine"

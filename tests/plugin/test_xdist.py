@@ -98,3 +98,21 @@ def test_a_remote_worker(workspace):
             server.kill()
     assert ran.code == 0, ran.output
     assert [record.response for record in workspace.records()] == [str(server.pid)] * 4
+
+
+def test_a_crash_in_a_warm_up_gives_its_share_of_the_budget_back(workspace):
+    workspace.write(
+        "echo.py",
+        """
+        import os
+        from pytest_vlm import Reply
+
+        def answer(request):
+            if not os.path.exists("crashed"):
+                os.mkdir("crashed")
+                os._exit(1)
+            return Reply("yes", cost_usd=0.01)
+        """,
+    )
+    workspace.tasks(*map(right, range(6)))
+    assert "1 failed, 5 passed" in workspace.echo("-n2", "--vlm-budget=5", **XDIST).last_line

@@ -177,3 +177,42 @@ def test_compare_describes_scores_and_draws(workspace):
     assert comparison.metrics["vivid"].score > comparison.metrics["vague"].score == 0
     assert comparison.charts
     assert all(chart.is_file() for chart in comparison.charts)
+
+
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ("input_tokens=10 / 4, output_tokens=numpy.int64(3)", "ok"),
+        ("cost_usd=decimal.Decimal('0.01'), latency_ms=numpy.float32(2)", "ok"),
+        ("cost_usd=float('nan')", "generation_error"),
+        ("input_tokens='many'", "generation_error"),
+        ("finish_reason=3", "generation_error"),
+    ],
+)
+def test_no_reply_makes_a_folder_that_cannot_be_read(workspace, fields, status):
+    header = "import decimal, numpy\nfrom pytest_vlm import Reply\n"
+    workspace.write("echo.py", f"{header}def answer(request): return Reply('yes', {fields})")
+    run(right(1), out="out", retries=0)
+    assert [record.status for record in workspace.records()] == [status]
+
+
+def test_a_pipeline_cannot_change_what_the_others_are_asked(workspace):
+    workspace.write("echo.py", "def answer(request): return request.metadata.pop('say')")
+    records = run(right(1, metadata={"say": "yes"}), [ECHO, ECHO]).records
+    assert [(record.score, record.metadata) for record in records] == [(1, {"say": "yes"})] * 2
+
+
+def test_a_cheap_warm_up_does_not_let_dear_tasks_past_the_budget(workspace):
+    workspace.write(
+        "echo.py",
+        """
+        import asyncio
+        from pytest_vlm import Reply
+
+        async def answer(request):
+            await asyncio.sleep(0.02)
+            return Reply("yes", cost_usd=0.001 if "warm-up" in request.prompt else 0.05)
+        """,
+    )
+    results = run(list(map(right, range(40))), warmup=1, concurrency=32, budget=0.3)
+    assert 0.2 < sum(record.cost_usd for record in results.run.records) <= 0.3

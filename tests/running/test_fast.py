@@ -81,3 +81,19 @@ def test_time_sample_adds_isolated_timings_to_a_cached_run(workspace):
     phases = [(record.phase, record.timing) for record in results.run.records]
     assert phases[:3] == [("warmup", "isolated"), *[("time_sample", "isolated")] * 2]
     assert set(phases[3:]) == {("measure", "reused")}
+
+
+def test_a_changed_price_is_never_served_from_the_cache(workspace):
+    workspace.write(
+        "echo.py",
+        "from pytest_vlm import Reply\n"
+        "def answer(_): return Reply('yes', input_tokens=10**6, output_tokens=0)",
+    )
+
+    def record(**price):
+        return run(right(1), KNOWN | {"price": price}).records[0]
+
+    assert record(input=1, output=1).cost_usd == 1
+    assert record(input=2, output=1).cost_usd == 2
+    record(hour=1)
+    assert not record(hour=1000).cached

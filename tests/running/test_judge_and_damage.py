@@ -85,3 +85,25 @@ def test_blank_exposes_a_backend_that_ignores_pictures(workspace):
         ("looks", "jpeg"): 1,
     }
     assert [each.score for each in results.summary.candidates.values()] == [1, 1]
+
+
+def test_the_judge_is_not_instructed_as_the_candidates_are_nor_is_its_failure_cached(workspace):
+    workspace.configure(
+        """
+        [tool.pytest-vlm]
+        system = "One word only."
+        max_tokens = 8
+        candidates.judge = { backend = "python:models:judge", version = "1" }
+        """
+    )
+    workspace.write(
+        "models.py", "def judge(request): return f'{request.system}, {request.max_tokens}'"
+    )
+    for _ in range(2):
+        run = pytest_vlm.run({"prompt": "p"}, "mock", judge="judge", rubric="Good?", fast=True).run
+        grade = run.records[-1]
+        assert (grade.response, grade.status, grade.cached) == (
+            "None, 1024",
+            "scoring_error",
+            False,
+        )
