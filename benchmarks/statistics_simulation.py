@@ -1,6 +1,6 @@
 """Do the intervals cover the truth, and does the regression gate stay quiet on noise?
 
-Seeded, so the figures are the same on every machine: `python -m benchmarks.statistics_simulation`.
+Seeded, so the figures are the same on every machine: `python -m benchmarks statistics`.
 """
 
 import random
@@ -15,12 +15,7 @@ from pytest_vlm.core.task import Media, Task
 
 SIZES = (30, 100, 1000)
 TRUE_SCORES = tuple(percent / 100 for percent in range(50, 96, 5))
-GROUPINGS = {
-    "alone": (1, 0.0),
-    "in fours, correlation 0.3": (4, 0.3),
-    "in fours, correlation 0.6": (4, 0.6),
-    "in fours, correlation 1": (4, 1.0),
-}
+GROUPINGS = ((1, 0.0), (4, 0.3), (4, 0.6), (4, 1.0))
 """How many tasks share a picture, and the correlation between their scores."""
 _NORMAL = NormalDist()
 
@@ -117,52 +112,54 @@ def firing_rate(tasks: int, size: int, tags: int, trials: int, loss: float = 0.0
 
 
 def coverage_rows() -> Iterator[Row]:
+    trials = {tasks: 100 if tasks == 1000 else 400 for tasks in SIZES}
     for tasks in SIZES:
-        trials = 100 if tasks == 1000 else 400
-        for label, (size, correlation) in GROUPINGS.items():
-            share = coverage(tasks, size, correlation, trials)
-            work = f"Score interval covers the truth: {tasks:,} tasks {label}"
-            yield Row(work, "93% to 98%", f"{share:.1%}", 0.93 <= share <= 0.98)
-        for label, size in (("alone", 1), ("in fours", 4)):
-            share = paired_coverage(tasks, size, trials // 2)
-            work = f"Paired interval covers the truth: {tasks:,} tasks {label}"
-            yield Row(work, "at least 93%", f"{share:.1%}", share >= 0.93)
+        shares = [coverage(tasks, *grouping, trials[tasks]) for grouping in GROUPINGS]
+        yield Row(
+            f"Score intervals that hold the truth, {tasks:,} tasks: alone, "
+            "and in fours at correlation 0.3, 0.6 and 1",
+            "93% to 98%",
+            _listed(shares),
+            all(0.93 <= share <= 0.98 for share in shares),
+        )
+    shares = [paired_coverage(n, size, trials[n] // 2) for size in (1, 4) for n in SIZES]
+    work = "Paired intervals that hold the truth, 30, 100 and 1,000 tasks: alone, then in fours"
+    yield Row(work, "at least 93%", _listed(shares), min(shares) >= 0.93)
 
 
 def gate_rows() -> Iterator[Row]:
     trials = 1000
     error = 2 * sqrt(0.05 * 0.95 / trials)
-    for tasks in (30, 100, 300, 1000):
-        for size in (1, 4):
-            for tags in (0, 20):
-                rate = firing_rate(tasks, size, tags, trials)
-                work = f"Gate fires on noise: {tasks:,} tasks, {size} a picture, {tags} tags"
-                yield Row(
-                    work, f"at most 5% (error {error:.1%})", f"{rate:.1%}", rate <= 0.05 + error
-                )
-    for tasks in (100, 300, 1000):
-        for loss in (0.05, 0.1):
-            rate = firing_rate(tasks, 1, 20, 300, loss)
-            yield Row(
-                f"Gate finds a loss of {loss}: {tasks:,} tasks, 20 tags", "", f"{rate:.0%}", None
-            )
+    rates = [
+        firing_rate(tasks, size, tags, trials)
+        for tasks in (30, 100, 300, 1000)
+        for size in (1, 4)
+        for tags in (0, 20)
+    ]
+    yield Row(
+        "Baseline gate fires on noise: 30 to 1,000 tasks, alone or in fours, no tags or 20",
+        f"at most 5%, within {error:.1%}",
+        f"{min(rates):.1%} to {max(rates):.1%}",
+        max(rates) <= 0.05 + error,
+    )
+    for loss in (0.05, 0.1):
+        rates = [firing_rate(tasks, 1, 20, 300, loss) for tasks in (100, 300, 1000)]
+        work = f"Baseline gate finds a loss of {loss}: 100, 300 and 1,000 tasks"
+        yield Row(work, "", _listed(rates), None)
 
     listed = suite(300, 1, 20)
-    cases = {
-        "12 lost, none won": (range(12), (), True),
-        "12 lost in one tag, 12 won in another": (range(0, 240, 20), range(1, 240, 20), True),
-        "11 lost, 9 won": (range(11), range(11, 20), False),
-    }
-    for label, (lost, won, wanted) in cases.items():
-        fired = fires([(float(n not in won), float(n not in lost)) for n in range(300)], listed)
-        words = {True: "fails", False: "passes"}
-        yield Row(f"Gate on 300 tasks: {label}", words[wanted], words[fired], fired == wanted)
+    cases = ((range(12), ()), (range(0, 240, 20), range(1, 240, 20)), (range(11), range(11, 20)))
+    fired = [
+        fires([(float(n not in won), float(n not in lost)) for n in range(300)], listed)
+        for lost, won in cases
+    ]
+    wanted, found = "fails, fails, passes", ", ".join("fails" if f else "passes" for f in fired)
+    work = "Baseline gate, 300 tasks: 12 lost; 12 lost in a tag, 12 won in another; 11 lost, 9 won"
+    yield Row(work, wanted, found, found == wanted)
 
 
-ROWS = {"coverage": coverage_rows, "regression-gate": gate_rows}
+def _listed(shares: list[float]) -> str:
+    return ", ".join(f"{share:.1%}" for share in shares)
 
-if __name__ == "__main__":
-    for rows in ROWS.values():
-        for row in rows():
-            missed = "  MISSED" if row.met is False else ""
-            print(f"{row.work:<78} {row.measured:>7}  {row.target}{missed}", flush=True)
+
+ROWS = {"statistics-coverage": coverage_rows, "statistics-gate": gate_rows}

@@ -95,7 +95,7 @@ def test_the_tests_that_can_fire_share_five_percent(overall, moved):
     assert for_suite + for_tag * sum(tag.smallest_p <= for_tag for tag in tags) <= 0.05 + 1e-12
 
 
-@pytest.mark.parametrize("grouping", GROUPINGS.values())
+@pytest.mark.parametrize("grouping", GROUPINGS)
 def test_intervals_cover_the_truth(grouping):
     assert 0.93 <= coverage(30, *grouping, trials=150) <= 0.98
 
