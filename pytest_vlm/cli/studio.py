@@ -26,12 +26,14 @@ def command(
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise UsageError(missing_extra("studio", "Studio"))
 
+    import gc
     import threading
     import webbrowser
 
     from pytest_vlm.running import Project
     from pytest_vlm.studio import Server, create_app, listen
 
+    gc.set_threshold(200_000)  # at the default, a third of opening a large run is collection
     with listen(port) as listener, suppress(KeyboardInterrupt):
         server = Server(create_app(Project.open(config), config))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"

@@ -142,7 +142,7 @@ class Studio:
             printed, _ = self.process.communicate(timeout=40)
         finally:
             self.process.kill()
-        assert (self.process.returncode, printed) == (0, "")
+        assert (self.process.returncode, printed) == (0, ""), printed
 
     def kill(self):
         self.process.kill()

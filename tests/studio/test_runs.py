@@ -89,7 +89,8 @@ def test_a_run_that_cannot_start_shows_what_pytest_printed(studio):
     order = {"task_files": ["tasks/bad.jsonl"], "candidates": ["mock"]}
     opened = studio.ended(studio.post("/api/runs", order).json["name"])
     assert opened["state"] == "failed"
-    assert "tasks/bad.jsonl:1: " in opened["output"]
+    assert opened["problem"] == "tasks/bad.jsonl:1: unknown field 'promt': did you mean 'prompt'?"
+    assert "test session starts" in opened["output"]
 
 
 def test_a_run_stops_with_studio_and_the_next_studio_resumes_it(studio, server, model):

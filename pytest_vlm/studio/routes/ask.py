@@ -127,9 +127,6 @@ def _answered(bench: Workbench, question: Asked, candidate: Candidate, answer: A
         "The server refused to answer.": record.outcome == "refused",
         "mock is no model: its answers and times say nothing.": candidate.backend == "mock",
     }
-    warmth = "cold" if answer.cold else "warm"
-    if answer.load_seconds and bench.bounds.kind(candidate.name) == "local":
-        warmth += f", loaded in {units.seconds(answer.load_seconds)}"
     return Answered(
         candidate=candidate.name,
         status="ok",
@@ -138,11 +135,19 @@ def _answered(bench: Workbench, question: Asked, candidate: Candidate, answer: A
         reasoning=record.reasoning,
         draft=question.proposal(record.response or "", bench.project.scorers),
         cold=answer.cold,
-        warmth=warmth,
+        warmth=_warmth(answer, bench.bounds.kind(candidate.name)),
         measures={name: getattr(record, name) for name in MEASURES},
         figures=_figures(record),
         notes=[note for note, holds in notes.items() if holds],
     )
+
+
+def _warmth(answer: Answer, kind: str) -> str:
+    if kind not in ("local", "python", "custom"):
+        return ""  # nothing here knows whether a server had its model loaded
+    if answer.cold and kind == "local":
+        return f"cold, loaded in {units.seconds(answer.load_seconds)}"
+    return "cold" if answer.cold else "warm"
 
 
 def _figures(record: Record) -> dict[str, str]:

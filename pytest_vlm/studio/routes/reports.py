@@ -20,6 +20,12 @@ def report(bench: Bench, name: str) -> HTMLResponse:
     return HTMLResponse(bench.library.html([name]), headers=REPORT_HEADERS)
 
 
+@router.post("/runs/{name}/report", status_code=204)
+def prepare(bench: Bench, name: str) -> None:
+    """Build the report now, so that it opens at once when it is asked for."""
+    bench.library.html([name])
+
+
 @router.get("/runs/{name}/exports/{file}", response_class=Response)
 def export(bench: Bench, name: str, file: str) -> Response:
     """One of the files that `pytest-vlm report` writes, or all of them zipped."""

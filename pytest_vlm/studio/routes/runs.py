@@ -1,34 +1,24 @@
 """Listing, starting, stopping and resuming runs."""
 
 import asyncio
+import re
 from collections import Counter
-from contextlib import suppress
-from pathlib import Path
 
-import msgspec
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from pytest_vlm.core.errors import VlmError
+from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.records import Run, find_runs, read_manifest
-from pytest_vlm.records.layout import SUMMARY
 from pytest_vlm.studio.launcher import FROM_TERMINAL, RunOrder
 from pytest_vlm.studio.library import DOWNLOADS
-from pytest_vlm.studio.workbench import LIVE, Bench, State, Workbench
+from pytest_vlm.studio.listing import Listed, listed
+from pytest_vlm.studio.workbench import Bench, State, Workbench
+
+# What pytest says of a usage error or a file that it can't collect, up to its next heading.
+REFUSAL = re.compile(r"^(?:ERROR: |_+ ERROR collecting [^\n]*\n)(.+?)(?=^=+ |\Z)", re.M | re.S)
 
 router = APIRouter(prefix="/api", tags=["runs"])
-
-
-class Listed(BaseModel):
-    name: str
-    state: State
-    created: str = ""
-    tasks: int = 0
-    scores: dict[str, float | None] = {}
-    recommended: str | None = None
-    gates_failed: int = 0
-    problem: str | None = None
 
 
 class Opened(BaseModel):
@@ -41,20 +31,7 @@ class Opened(BaseModel):
     problem: str | None
     output: str | None = Field(description="The end of what pytest printed, if it ended early.")
     exports: list[str]
-
-
-class _Part(msgspec.Struct):
-    score: float | None = None
-    status: str = ""
-
-
-class _Headline(msgspec.Struct):
-    """The little of summary.json that a list shows."""
-
-    candidates: dict[str, _Part]
-    gates: list[_Part]
-    recommended: str | None
-    tasks: int
+    headline: Listed
 
 
 @router.get("/runs")
@@ -63,33 +40,7 @@ def runs(bench: Bench) -> list[Listed]:
     launcher = bench.launcher
     starting = [name for name in list(launcher.processes) if launcher.alive(name)]
     names = dict.fromkeys([*starting, *(path.name for path in find_runs(bench.bounds.runs_folder))])
-    return [_listed(bench, name) for name in names]
-
-
-def _listed(bench: Workbench, name: str) -> Listed:
-    try:
-        listed = Listed(name=name, state=bench.state(name))
-        folder = bench.bounds.run_path(name)
-        if is_run_folder(folder):
-            manifest = read_manifest(folder)
-            listed.created, listed.scores = manifest.created, dict.fromkeys(manifest.candidates)
-            if listed.state not in LIVE:
-                _add_headline(listed, folder)
-    except HTTPException as error:
-        return Listed(name=name, state="failed", problem=error.detail)
-    except (VlmError, OSError) as error:
-        return Listed(name=name, state="failed", problem=str(error))
-    return listed
-
-
-def _add_headline(listed: Listed, folder: Path) -> None:
-    with suppress(FileNotFoundError, msgspec.DecodeError):  # a killed run has no summary yet
-        headline = msgspec.json.decode((folder / SUMMARY).read_bytes(), type=_Headline)
-        listed.tasks, listed.recommended = headline.tasks, headline.recommended
-        # Part of a run would pass for the whole: only its report says how much is missing.
-        if listed.state == "complete":
-            listed.scores = {name: part.score for name, part in headline.candidates.items()}
-            listed.gates_failed = sum(gate.status == "failed" for gate in headline.gates)
+    return [listed(bench, name) for name in names]
 
 
 @router.get("/runs/{name}")
@@ -109,6 +60,7 @@ def run(bench: Bench, name: str) -> Opened:
         problem=_why_ended(bench, name, state) if ended_early else None,
         output=launcher.output(name) if ended_early else None,
         exports=list(DOWNLOADS),
+        headline=listed(bench, name),
     )
 
 
@@ -119,11 +71,12 @@ def _planned(run: Run) -> dict[str, int]:
 
 
 def _why_ended(bench: Workbench, name: str, state: State) -> str:
+    refusal = REFUSAL.search(bench.launcher.output(name) or "")
     if state == "failed":
-        return "pytest ended before it asked anything."
+        return refusal[1].strip() if refusal else "pytest ended before it asked anything."
     process = bench.launcher.processes.get(name)
-    if process and process.returncode == 4:
-        return "pytest refused to resume this run. What it printed says why."
+    if refusal and process and process.returncode == UsageError.exit_code:
+        return refusal[1].strip()
     why = read_manifest(bench.bounds.run_folder(name)).stopped
     problem = f"This run is incomplete: {why}." if why else "This run is incomplete."
     return problem if bench.launcher.launch(name) else f"{problem} {FROM_TERMINAL}"

@@ -32,6 +32,8 @@ async function show() {
     link.ariaCurrent = link.textContent === route.tab ? "page" : null;
   }
   document.title = `${route.tab} · pytest-vlm Studio`;
+  document.querySelector("dialog")?.close();
+  document.querySelector(".toasts").replaceChildren();
   main.replaceChildren(loading());
 
   const visit = { signal, query: address.searchParams, reload: show };

@@ -32,7 +32,7 @@ export function answerCard(name, index, save) {
     finish(answer) {
       if (answer.error) return card.fail(answer.error, answer.status.replaceAll("_", " "));
       card.answer = answer;
-      settle(h("span.badge", "unscored"), h(`span.badge.${answer.cold ? "warn" : "good"}`, answer.warmth));
+      settle(h("span.badge", "unscored"), answer.warmth && h(`span.badge.${answer.cold ? "warn" : "good"}`, answer.warmth));
       text.hidden = false;
       fill(text, answer.response.trim() || h("em.muted", "The answer was empty."));
       fill(
@@ -46,7 +46,7 @@ export function answerCard(name, index, save) {
     fail(message, kind = "failed") {
       if (!element.ariaBusy) return;
       settle(h("span.badge.bad", kind));
-      fill(footer, problem(message));
+      text.after(problem(message));
     },
     stop() {
       if (element.ariaBusy) settle(h("span.badge.warn", "stopped"));

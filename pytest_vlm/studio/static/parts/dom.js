@@ -28,6 +28,11 @@ export const field = (label, control, hint) =>
 export const heading = (title, text, ...actions) =>
   h("header.heading", h("div", h("h1", title), text && h("p.muted", text)), h("div.row", actions));
 
+export const asked = (prompt, options) => [
+  h("p.asked.lines", { dir: "auto" }, prompt),
+  options.length > 0 && h("ol.options", options.map((option) => h("li", option))),
+];
+
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export const when = (time) =>

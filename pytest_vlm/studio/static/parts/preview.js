@@ -2,6 +2,8 @@
 import { post } from "./api.js";
 import { fill, h } from "./dom.js";
 
+const isDraft = (task, answer) => task.draft?.candidate === answer.candidate && task.draft.text === task.expected.trim();
+
 /** `read()` gives the task so far. `answers` are the candidates' replies to score against it. */
 export function scorePreview(read, answers) {
   const element = h("div.preview", { "aria-live": "polite" });
@@ -17,13 +19,14 @@ export function scorePreview(read, answers) {
       fill(
         element,
         preview.duplicate && h("p.callout.warn", `${task.file} already asks this about these pictures.`),
-        preview.scores.map((score, index) => h(
+        // A green "correct" for a draft scored against itself would vouch for it.
+        preview.scores.map((score, index) => !(score.value === 1 && isDraft(task, answers[index])) && h(
           "p.scored",
           h(`span.badge.${score.outcome}`, score.outcome),
           h("span", `${answers[index].candidate} would score `, h("strong", `${+score.value.toFixed(2)}`)),
           h("small.muted", [score.reason, score.hint].filter(Boolean).join(" ")),
         )),
-        h("details.more", h("summary", `The task line, scored as ${preview.type}`), h("pre", preview.line)),
+        h("details.more", h("summary", `Scored as ${preview.type}. Show the task line`), h("pre", preview.line)),
       );
     } catch (error) {
       if (!signal.aborted) fill(element, h("p.callout.warn.lines", error.message));

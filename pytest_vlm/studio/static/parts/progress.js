@@ -25,8 +25,8 @@ export function progressBoard() {
     fill(feed, recent.toReversed().map((attempt) => h(
       "li",
       h(`span.badge.${attempt.outcome}`, attempt.status === "ok" ? attempt.outcome : attempt.status.replaceAll("_", " ")),
-      h("code", `${attempt.task_file}::${attempt.task_id}[${attempt.candidate}]`),
-      h("small.muted", [attempt.phase !== "measure" && attempt.phase, !attempt.final && "retrying"].filter(Boolean).join(", ")),
+      h("code", { title: attempt.task_file }, attempt.task_id),
+      h("small.muted", [attempt.candidate, attempt.phase !== "measure" && attempt.phase, !attempt.final && "retrying"].filter(Boolean).join(", ")),
     )));
   }
 

@@ -1,6 +1,6 @@
 // Confirming drafts, one picture at a time, from the keyboard.
 import { post, url } from "../parts/api.js";
-import { button, count, field, fill, h, heading, key, meter } from "../parts/dom.js";
+import { asked, button, count, field, fill, h, heading, key, meter } from "../parts/dom.js";
 import { drafter } from "../parts/drafter.js";
 import { stage } from "../parts/files.js";
 import { scorePreview } from "../parts/preview.js";
@@ -76,8 +76,7 @@ function sheetForm(job, sheet, done) {
     h(
       "div.card.stack",
       h("p.note", sheet.file.name),
-      h("p.asked.lines", { dir: "auto" }, prompt || job.project.describe),
-      options.length > 0 && h("ol.options", options.map((option) => h("li", option))),
+      asked(prompt || job.project.describe, options),
       field("Right answer", expected),
       status,
       h("div.row", h("button.primary", "Confirm", key("↵")), button(["Skip", key("Esc")], skip)),
@@ -113,7 +112,7 @@ function sheetForm(job, sheet, done) {
     }
     fill(
       status,
-      h("p.note", drafted ? [h("span.badge.warn", "draft"), ` by ${job.candidate}. Type to replace it.`] : `${job.candidate} said: ${sheet.answer.draft}`),
+      h("p.note", drafted ? [h("span.badge.warn", "draft"), ` by ${job.candidate}. Check it, or type to replace it.`] : `${job.candidate} said: ${sheet.answer.draft}`),
       sheet.answer.notes.map((note) => h("p.callout.warn", note)),
     );
     preview.update();

@@ -1,6 +1,6 @@
 // A blind review: grade one answer, or pick the better of two.
 import { call, get, post, url } from "../parts/api.js";
-import { button, count, fill, h, heading, key, meter } from "../parts/dom.js";
+import { asked, button, count, fill, h, heading, key, meter } from "../parts/dom.js";
 import { stage } from "../parts/files.js";
 import { action, empty, toast } from "../parts/states.js";
 
@@ -19,7 +19,7 @@ export async function reviewView({ signal, query, reload }, name) {
   const [progress, desk] = [h("div.stack.tight"), h("div")];
   let item = null;
   let queue = Promise.resolve();
-  // Keys are taken in turn, so that each verdict lands on the item that was on the screen.
+  // A key pressed before the next item shows is dropped: it can't be a verdict on that item.
   let busy = false;
   const inTurn = (work) => {
     if (busy) return queue;
@@ -52,7 +52,6 @@ export async function reviewView({ signal, query, reload }, name) {
   async function finish() {
     await queue;
     await post(`${address}/finish`);
-    document.querySelector("dialog")?.close();
     await reload();
   }
 
@@ -62,7 +61,7 @@ export async function reviewView({ signal, query, reload }, name) {
   }
 
   function askToFinish() {
-    if (!review.verdicts && review.total) return toast("Give at least one verdict first.", "bad");
+    if (!review.verdicts) return toast("Give at least one verdict first.", "bad");
     const dialog = h(
       "dialog.small",
       { "aria-label": "Finish the review", onclose: () => dialog.remove() },
@@ -113,8 +112,7 @@ function sheet(item, review, judge, move) {
     item.pictures.length > 0 && stage(item.pictures, "The task's picture"),
     h(
       "div.card.stack",
-      h("p.asked.lines", { dir: "auto" }, item.prompt),
-      item.options.length > 0 && h("ol.options", item.options.map((option) => h("li", option))),
+      asked(item.prompt, item.options),
       item.pictures_missing && h("p.callout.warn", "Some of this task's pictures are neither in the run nor in a task folder."),
       labelled("Expected", item.expected),
       labelled("Rubric", item.rubric),

@@ -1,9 +1,9 @@
 // One run: its progress while it goes, and its report once it has ended.
 import { download, get, post, url } from "../parts/api.js";
-import { isLive, stateBadge } from "../parts/badges.js";
 import { fill, h } from "../parts/dom.js";
 import { reportFrame } from "../parts/frame.js";
 import { progressBoard } from "../parts/progress.js";
+import { isLive, scoreList, stateBadge } from "../parts/standing.js";
 import { action, loading, problem, toast } from "../parts/states.js";
 
 export async function runView({ signal }, name) {
@@ -64,11 +64,11 @@ export async function runView({ signal }, name) {
       run.state === "starting" && loading("Starting pytest…"),
       run.state === "stopping" && h("p.callout.warn", "Stopping. Every finished answer is kept."),
       run.problem && (run.state === "failed" ? problem(run.problem) : h("p.callout.warn", run.problem)),
-      run.output && h("details.card.more", { open: run.state === "failed" }, h("summary", "What pytest printed"), h("pre", run.output)),
+      run.output && h("details.card.more", h("summary", "What pytest printed"), h("pre", run.output)),
     );
     live.hidden = run.state === "complete";
     live.classList.toggle("ended", reported);
-    fill(report, reported && reportFrame(`${address}/report`));
+    fill(report, reported && reportFrame(`${address}/report`, run.state === "complete" && h("div.card", scoreList(run.headline))));
     if (focused) actions.querySelector("a, button")?.focus();
   }
 

@@ -1,7 +1,7 @@
 // The project's runs, newest first.
-import { get, url } from "../parts/api.js";
-import { isLive, stateBadge } from "../parts/badges.js";
-import { button, count, fill, h, heading, meter, series, when } from "../parts/dom.js";
+import { get, post, url } from "../parts/api.js";
+import { isLive, scoreList, stateBadge } from "../parts/standing.js";
+import { button, count, fill, h, heading, when } from "../parts/dom.js";
 import { empty, exampleButton } from "../parts/states.js";
 import { startForm } from "./start.js";
 
@@ -45,6 +45,11 @@ export async function runsView({ signal, query }) {
   }, REFRESH_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
 
+  // A large report takes a moment, so the likeliest one is built now, unless that would
+  // take a core from a run that is being timed.
+  if (!query.has("new") && runs[0]?.state === "complete" && !runs.some(({ state }) => isLive(state))) {
+    post(url`/api/runs/${runs[0].name}/report`).catch(() => {});
+  }
   showForm(query.has("new"));
   tick(null, false);
   draw();
@@ -59,11 +64,6 @@ function row(run, ticked, tick) {
     disabled: !["complete", "stopped"].includes(run.state),
     onchange: () => tick(run.name, box.checked),
   });
-  const scores = Object.entries(run.scores).map(([name, score], index) => series(h(
-    "li",
-    h("span.name", h("span.swatch"), name, name === run.recommended && h("span.badge.good", "recommended")),
-    score !== null && [meter(`Score of ${name}`, score, 1), h("span.figure", score.toFixed(3))],
-  ), index));
   return h(
     "li",
     box,
@@ -72,6 +72,6 @@ function row(run, ticked, tick) {
       h("div.row", h("a.title", { href: url`#/runs/${run.name}` }, run.name), stateBadge(run.state), run.gates_failed > 0 && h("span.badge.bad", `${count(run.gates_failed, "gate")} failed`)),
       h("p.note", run.problem ?? [when(run.created), run.tasks && count(run.tasks, "task")].filter(Boolean).join(" · ")),
     ),
-    h("ul.scores", scores),
+    scoreList(run),
   );
 }

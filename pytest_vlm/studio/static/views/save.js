@@ -1,6 +1,6 @@
 // Save as task: accept or correct an answer.
 import { get, post, url } from "../parts/api.js";
-import { button, field, fill, h, key } from "../parts/dom.js";
+import { asked, button, field, fill, h, key } from "../parts/dom.js";
 import { stage } from "../parts/files.js";
 import { filingFields } from "../parts/pickers.js";
 import { scorePreview } from "../parts/preview.js";
@@ -18,16 +18,20 @@ export async function saveDialog(question, media, answer, answers) {
   const preview = scorePreview(read, answers);
   const trouble = h("div");
   const form = h(
-    "form.stack",
+    "form.desk",
     { oninput: preview.update, onsubmit: save },
-    h("h2", "Save as task"),
-    media.length > 0 && stage(media.map(({ pictures }) => pictures[0]), "The task's picture"),
-    h("p.asked.lines", { dir: "auto" }, answer.question),
-    field("Right answer", expected, `drafted by ${answer.candidate}: check it`),
-    filing.element,
-    preview.element,
-    trouble,
-    h("div.row.end", button("Cancel", () => dialog.close(), "quiet"), h("button.primary", "Confirm and save", key("↵"))),
+    media.length > 0 && stage(media.flatMap(({ pictures }) => pictures), "The task's picture"),
+    h(
+      "div.stack",
+      h("h2", "Save as task"),
+      asked(answer.question, question.options),
+      field("Right answer", expected),
+      h("p.note", h("span.badge.warn", "draft"), ` by ${answer.candidate}. Check it, or type to replace it.`),
+      filing.element,
+      preview.element,
+      trouble,
+      h("div.row.end", button("Cancel", () => dialog.close(), "quiet"), h("button.primary", "Confirm and save", key("↵"))),
+    ),
   );
   const dialog = h("dialog", { "aria-label": "Save as task", onclose: () => dialog.remove() }, form);
   document.body.append(dialog);
