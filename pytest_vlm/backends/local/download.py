@@ -10,6 +10,7 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, IncompleteSnapshotError
 from huggingface_hub.utils.tqdm import tqdm
 
+from pytest_vlm.backends.local.failures import describe
 from pytest_vlm.backends.local.files import SETTINGS_PATTERNS, weight_files
 from pytest_vlm.backends.local.source import Repository, Source, on_disk
 from pytest_vlm.core.errors import Failure
@@ -31,8 +32,10 @@ def fetch(source: Source, say: Callable[[str], None]) -> Path:
             folder = _download(source, revision, "*.safetensors", say)
             if not weight_files(folder):
                 folder = _download(source, revision, "*model*.bin", say)
-        except (OSError, ValueError) as error:  # the Hub's own errors are among these
+        except Exception as error:  # the Hub's own, its HTTP library's, or a full disk
             problem = _explain(error)
+            if _status(error) is None:
+                break  # no answer came, and none would for another revision
             continue
         if source.matches_pin(folder):
             return folder
@@ -67,7 +70,11 @@ def _download(source: Repository, revision: str, weights: str, say: Callable[[st
 
         def display(self, *args: Any, **options: Any) -> None:
             nonlocal last_said
-            if self.unit == "B" and self.total and monotonic() > last_said + PROGRESS_SECONDS:
+            if (
+                self.unit == "B"
+                and self.n < (self.total or 0)
+                and monotonic() > last_said + PROGRESS_SECONDS
+            ):
                 last_said = monotonic()
                 done, total = self.n / 1e6, self.total / 1e6
                 say(f"downloading {source.repository}: {done:,.0f} of {total:,.0f} MB")
@@ -82,13 +89,17 @@ def _download(source: Repository, revision: str, weights: str, say: Callable[[st
     return Path(folder)
 
 
-def _explain(error: BaseException) -> str:
+def _status(error: BaseException) -> int | None:
     cause = error if isinstance(error, HfHubHTTPError) else error.__cause__
-    if isinstance(cause, HfHubHTTPError):
-        status = cause.response.status_code
-        if status in (401, 403, 404):
-            return (
-                f"the Hub answered {status}. Check the name and revision; a private or gated "
-                "model needs `hf auth login` or HF_TOKEN. For a copy on disk, use hf:FOLDER"
-            )
-    return f"{str(error).splitlines()[0]} For a copy on disk, use hf:FOLDER"
+    return cause.response.status_code if isinstance(cause, HfHubHTTPError) else None
+
+
+def _explain(error: BaseException) -> str:
+    if (status := _status(error)) in (401, 403, 404):
+        problem = (
+            f"the Hub answered {status}. Check the name and revision; a private or gated model "
+            "needs `hf auth login` or HF_TOKEN"
+        )
+    else:
+        problem = describe(error.__cause__ or error).rstrip(".")
+    return f"{problem}. For a copy on disk, use hf:FOLDER"

@@ -1,6 +1,7 @@
 """Pins, against a Hub cache made here. Nothing reaches the network."""
 
 import hashlib
+from unittest.mock import Mock
 
 import pytest
 
@@ -15,6 +16,7 @@ PINNED = Repository("acme/eyes", PIN, hashlib.sha256(b"pinned").hexdigest())
 def hub(tmp_path, monkeypatch):
     """Serves `hub.revisions`, {revision: (commit, weights)}, and lists what it is asked for."""
     from huggingface_hub import constants
+    from huggingface_hub.errors import HfHubHTTPError
 
     from pytest_vlm.backends.local import download
 
@@ -26,8 +28,10 @@ def hub(tmp_path, monkeypatch):
 
     def serve(source, revision, weights, say):
         asked.append(revision)
+        if asked.revisions is None:
+            raise ConnectionError("no route")
         if revision not in asked.revisions:
-            raise OSError("404")
+            raise HfHubHTTPError("gone", response=Mock(status_code=404, headers={}))
         commit, content = asked.revisions[revision]
         (home / "snapshots" / commit).mkdir(parents=True, exist_ok=True)
         (home / "snapshots" / commit / "model.safetensors").write_bytes(content)
@@ -61,8 +65,14 @@ def test_other_weights_are_refused(hub):
 
 def test_a_users_revision_has_no_stand_in(hub):
     hub.revisions = {"main": (MIRRORS, b"newer")}
-    with pytest.raises(Failure, match="could not download acme/eyes"):
+    with pytest.raises(Failure, match="could not download acme/eyes: the Hub answered 404"):
         hub.fetch(Repository("acme/eyes", "v2"))
+
+
+def test_without_a_network_it_gives_up_after_one_try(hub):
+    with pytest.raises(Failure, match=r"no route\. For a copy on disk"):
+        hub.fetch(PINNED)
+    assert hub == [PIN]
 
 
 def test_values(tmp_path):
