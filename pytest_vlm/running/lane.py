@@ -38,6 +38,7 @@ class Services:
     servers: dict[str, asyncio.Lock] = field(default_factory=dict)
     paid_in_flight: set[asyncio.Task[object]] = field(default_factory=set)
     """The tasks that would lose a paid answer if they were cancelled now."""
+    admitting: asyncio.Lock = field(default_factory=asyncio.Lock)
     draining: bool = False
 
 
@@ -164,7 +165,7 @@ class Lane:
     ) -> tuple[Attempt, float | None]:
         """One attempt, and how long to wait before the next if there is to be one."""
         backend, services = self.backend, self._services
-        async with self._throttle.turn(), self._server_turn(request):
+        async with self._throttle.turn(is_retry=tries > 1), self._server_turn(request):
             if self.dead:
                 return Attempt(failure=self.dead, number=0), None
             services.hooks.pytest_vlm_attempt_start(candidate=backend.candidate, request=request)
@@ -194,12 +195,13 @@ class Lane:
             backend.charges or backend.states_cost or backend.price
         )
         worst = worst_cost(request, backend.price) if spends else None
-        while True:
-            if services.draining:
+        async with services.admitting:  # in order, so that a budget ends on the last tasks
+            while not services.draining:
+                if ticket := services.books.admit(question.slot, backend.charges, worst):
+                    break
+                await asyncio.sleep(0.01)
+            else:
                 raise asyncio.CancelledError
-            if ticket := services.books.admit(question.slot, backend.charges, worst):
-                break
-            await asyncio.sleep(0.01)
         if ticket.paid and (task := asyncio.current_task()):
             services.paid_in_flight.add(task)
         return ticket
@@ -211,7 +213,7 @@ class Lane:
             self._patience.answered()
             return None
         if failure.kind == "rate_limit":
-            self._throttle.throttled()
+            self._throttle.throttled(is_retry=tries > 1)
         wait = (
             None
             if question.slot.phase == "warmup"

@@ -17,6 +17,8 @@ _BACK_OFF = {
     "connection_error": 0.25,
     "broken_stream": 0.25,
 }
+_CAREFUL_ROUNDS = 4
+"""Rounds of answers after a 429, with one request more in the last, before their number doubles."""
 _HOPELESS = 5
 """Tasks in a row that fail for good before a candidate is doubted."""
 _OUTAGE = 30.0
@@ -28,15 +30,17 @@ class Throttle:
 
     def __init__(self, most: int) -> None:
         self._most = self._limit = most
-        self._in_flight = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._proven = most
+        """What the server has shown that it takes. More is tried only while no retry is at stake."""
+        self._in_flight = self._retries_in_flight = 0
+        self._waiting: deque[tuple[asyncio.Future[None], bool]] = deque()
         self._paused_until = 0.0
-        self._answers, self._step = 0, 1
+        self._answers = self._clean_rounds = 0
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
+    async def turn(self, is_retry: bool) -> AsyncIterator[None]:
         admitted = asyncio.get_running_loop().create_future()
-        self._waiting.append(admitted)
+        self._waiting.append((admitted, is_retry))
         self._admit()
         try:
             await admitted
@@ -46,27 +50,39 @@ class Throttle:
         finally:
             if not admitted.cancelled():
                 self._in_flight -= 1
+                self._retries_in_flight -= is_retry
             self._admit()
 
     def answered(self) -> None:
         self._answers += 1
         if self._answers >= self._limit:
-            self._limit = min(self._most, self._limit + self._step)
-            self._answers, self._step = 0, min(self._step * 2, self._most)
+            self._answers, self._clean_rounds = 0, self._clean_rounds + 1
+            if self._clean_rounds > _CAREFUL_ROUNDS:
+                self._proven = self._limit
+                self._limit = min(self._most, 2 * self._limit)
+            elif self._clean_rounds == _CAREFUL_ROUNDS - 1:
+                self._limit = min(self._most, self._limit + 1)
 
-    def throttled(self) -> None:
+    def throttled(self, is_retry: bool) -> None:
         """Call within the refused request's turn. The others in flight are what the server took."""
-        self._limit = max(1, min(self._limit, self._in_flight - 1))
-        self._answers, self._step = 0, 1
+        taken = min(self._limit, self._in_flight - 1)
+        self._limit = self._proven = max(1, taken // 2 if is_retry else taken)
+        self._answers = self._clean_rounds = 0
 
     def pause(self, seconds: float) -> None:
         self._paused_until = max(self._paused_until, monotonic() + seconds)
 
     def _admit(self) -> None:
-        while self._waiting and self._in_flight < self._limit:
-            waiter = self._waiting.popleft()
+        while self._waiting:
+            waiter, is_retry = self._waiting[0]
+            if self._in_flight >= (
+                self._proven if is_retry or self._retries_in_flight else self._limit
+            ):
+                return
+            self._waiting.popleft()
             if not waiter.cancelled():
                 self._in_flight += 1
+                self._retries_in_flight += is_retry
                 waiter.set_result(None)
 
 

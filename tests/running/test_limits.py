@@ -82,3 +82,12 @@ def test_a_budget_is_never_exceeded_by_requests_of_like_cost(limit, cost, seed):
             budget.release(in_flight.pop(0))
             budget.count(Record(task_id="", task_file="", candidate="a", cost_usd=cost), "a")
         assert budget.spent + len(in_flight) * cost <= budget.limit * (1 + 1e-9)
+
+
+def test_a_budget_ends_on_the_last_tasks(workspace):
+    with ScriptedServer(answer("yes", delay=0.01, tokens=(1000, 100))) as server:
+        candidate = {"backend": server.backend, "price": {"input": 1, "output": 10}}
+        results = pytest_vlm.run(list(map(right, range(150))), candidate, fast=True, budget=0.2)
+    answered = {int(record.task_id) for record in results.records}
+    assert len(answered) == 100
+    assert answered >= set(range(90))
