@@ -1,4 +1,4 @@
-"""SmolVLM and Qwen3-VL with random weights, saved as a checkpoint is. Tests use them too."""
+"""Models with random weights, saved as a checkpoint is. Tests use them too."""
 
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,15 @@ TINY_TEXT = {
     "num_key_value_heads": 2,
     "head_dim": 16,
     "max_position_embeddings": 1024,
+    "initializer_range": 0.15,
+}
+TINY_VISION = {
+    "hidden_size": 32,
+    "intermediate_size": 48,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "image_size": 32,
+    "patch_size": 8,
     "initializer_range": 0.15,
 }
 TINY_QWEN = {
@@ -106,18 +115,29 @@ def save_smolvlm(folder: Path) -> Path:
     )
     config = transformers.SmolVLMConfig(
         text_config={"model_type": "llama", "vocab_size": len(tokenizer), **TINY_TEXT},
-        vision_config={
-            "hidden_size": 32,
-            "intermediate_size": 48,
-            "num_hidden_layers": 2,
-            "num_attention_heads": 2,
-            "image_size": 32,
-            "patch_size": 8,
-            "initializer_range": 0.15,
-        },
+        vision_config=dict(TINY_VISION),
         scale_factor=2,
         image_token_id=processor.image_token_id,
         pad_token_id=tokenizer.pad_token_id,
+    )
+    return _save(folder, config, processor, ends=True)
+
+
+def save_llava(folder: Path) -> Path:
+    """A family that fast mode doesn't tune, and that has no video processor."""
+    tokenizer = _byte_tokenizer("<end_of_utterance>", ["<image>"])
+    processor = transformers.LlavaProcessor(
+        transformers.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=32),
+        tokenizer,
+        patch_size=8,
+        vision_feature_select_strategy="default",
+        num_additional_image_tokens=1,
+        chat_template=SMOL_TEMPLATE,
+    )
+    config = transformers.LlavaConfig(
+        text_config={"model_type": "llama", "vocab_size": len(tokenizer), **TINY_TEXT},
+        vision_config={"model_type": "clip_vision_model", **TINY_VISION},
+        image_token_index=processor.image_token_id,
     )
     return _save(folder, config, processor, ends=True)
 

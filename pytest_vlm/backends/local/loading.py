@@ -24,7 +24,12 @@ BOOKKEEPING = {
     *("output_attentions", "output_hidden_states"),
 }
 SAMPLING = {"temperature", "top_k", "top_p", "min_p", "typical_p"}
-NEUTRAL = {"repetition_penalty": 1, "no_repeat_ngram_size": 0, "num_beams": 1, "min_length": 0}
+NEUTRAL = {
+    **dict.fromkeys(
+        ("repetition_penalty", "length_penalty", "num_beams", "num_return_sequences"), 1
+    ),
+    **dict.fromkeys(("no_repeat_ngram_size", "min_length", "early_stopping", "output_scores"), 0),
+}
 
 
 @dataclass(frozen=True)

@@ -157,15 +157,29 @@ def test_beam_search(qwen):
     assert reply.output_tokens == 6
 
 
-def test_another_family_takes_the_plain_path_and_says_so(smolvlm, monkeypatch):
-    from pytest_vlm.backends.local.tuned.families import FAMILIES
+def test_another_family_takes_the_plain_path_and_says_so(tmp_path):
+    from benchmarks.local.random_models import save_llava
 
-    monkeypatch.delitem(FAMILIES, "smolvlm")
     said = []
-    backend = backend_for(smolvlm, Context(Options(fast=True), say=said.append))
-    assert answers(backend, [ask("?", image(1))])[0].output_tokens == 6
+    backend = backend_for(save_llava(tmp_path / "m"), Context(Options(fast=True), say=said.append))
+    one, frames, many = answers(
+        backend, [ask("?", image(1)), ask("?", video(1, 2, 3)), ask("?", *[image(1)] * 9)]
+    )
+    assert (one.output_tokens, one.timing) == (6, "reused")
+    assert [reply.input_tokens - one.input_tokens for reply in (frames, many)] == [2 * 16, 8 * 16]
     assert "plain path" in said[-1]
-    assert backend.describe()["notes"] == [said[-1]]
+    assert said[-1] in backend.describe()["notes"]
+
+
+def test_a_model_that_samples_by_default_is_decoded_greedily(qwen, tmp_path):
+    folder = shutil.copytree(qwen, tmp_path / "sampler")
+    config = json.loads((folder / "generation_config.json").read_bytes())
+    config |= {"do_sample": True, "temperature": 5.0, "top_k": 20, "repetition_penalty": 1.0}
+    (folder / "generation_config.json").write_text(json.dumps(config), encoding="utf-8")
+    backend = backend_for(folder)
+    replies = answers(backend, [ask(), ask(cold=True)]) + answers(backend_for(qwen), [ask()])
+    assert len({reply.text for reply in replies}) == 1
+    assert backend.describe()["notes"] == []
 
 
 def test_a_deadline_stops_the_plain_path_before_its_first_token(smolvlm):
