@@ -3,6 +3,7 @@
 import tempfile
 import threading
 from collections.abc import Sequence
+from copy import copy
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
@@ -43,7 +44,7 @@ class Library:
 
     def run(self, name: str) -> Run:
         folder = self.bounds.run_folder(name)
-        run = self._run(folder, _stamp(folder))
+        run = copy(self._run(folder, _stamp(folder)))
         run.review = read_review(folder)
         return run
 

@@ -1,5 +1,6 @@
 """Files dropped on the page, kept until Studio ends."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -9,6 +10,7 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path, PureWindowsPath
 
+import psutil
 from fastapi import HTTPException
 
 from pytest_vlm.core.task import Media
@@ -16,6 +18,10 @@ from pytest_vlm.studio.bounds import is_plain
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_TOTAL_BYTES = 8 * 2**30
+# Media is known by its bytes, so any other ending can go: pytest would import a conftest.py.
+MEDIA_SUFFIX = re.compile(
+    r"\.(jpe?g|jfif|png|gif|webp|bmp|tiff?|hei[cf]|avif|pdf|mp4|m4v|mov|mkv|webm|avi|mpe?g)"
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ def portable_name(given: str) -> str:
     """The last step of a browser's file name, fit for any file system and for a task line."""
     path = PureWindowsPath(given)
     stem = re.sub(r"[^\w-]+", "-", path.stem).strip("-")[:48] or "picture"
-    suffix = path.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", path.suffix) else ""
+    suffix = path.suffix.lower() if MEDIA_SUFFIX.fullmatch(path.suffix.lower()) else ""
     return stem + suffix if is_plain(stem + suffix) else f"_{stem}{suffix}"
 
 
@@ -48,7 +54,10 @@ class Uploads:
 
     @cached_property
     def folder(self) -> Path:
-        return Path(tempfile.mkdtemp(prefix="uploads-", dir=self.scratch()))
+        for left in self.scratch().glob("uploads-*"):  # by a Studio that was killed
+            if (owner := left.name.split("-")[1]).isdecimal() and not psutil.pid_exists(int(owner)):
+                shutil.rmtree(left, ignore_errors=True)
+        return Path(tempfile.mkdtemp(prefix=f"uploads-{os.getpid()}-", dir=self.scratch()))
 
     async def add(self, name: str, body: AsyncIterator[bytes]) -> Upload:
         path = Path(tempfile.mkdtemp(dir=self.folder)) / portable_name(name)

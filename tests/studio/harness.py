@@ -35,6 +35,9 @@ price = {{ input = 1.0, output = 2.0 }}
 [tool.pytest-vlm.candidates.osprey]
 backend = "{backend}"
 
+[tool.pytest-vlm.candidates.pipeline]
+backend = "python:pipeline:ask"
+
 [tool.pytest-vlm.candidates.misspelt]
 backend = "python:no_such_module:ask"
 """
@@ -105,6 +108,7 @@ class Studio:
         (root / "tasks").mkdir(parents=True)
         config = CONFIG.format(backend=backend, secret=HEADER_SECRET)
         (root / "pyproject.toml").write_text(config, encoding="utf-8")
+        (root / "pipeline.py").write_text("def ask(request): return 'red'\n", encoding="utf-8")
 
     @property
     def url(self):

@@ -20,6 +20,15 @@ def test_an_answer_streams_and_ends_with_its_measures(studio, server, model):
     assert studio.get("/api/runs").json == []
 
 
+def test_a_model_stays_warm_until_a_run_needs_the_machine(studio):
+    def warmth():
+        return studio.ask("pipeline", prompt="?")[-1]["warmth"]
+
+    assert [warmth(), warmth()] == ["cold", "warm"]
+    studio.post("/api/runs", {"task_files": [studio.write_colours()], "candidates": ["mock"]})
+    assert warmth() == "cold"
+
+
 def test_an_unknown_cost_is_not_zero(studio):
     assert studio.ask("osprey", prompt="?")[-1]["figures"]["Cost"] == "unknown"
 

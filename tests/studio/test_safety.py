@@ -166,6 +166,12 @@ def test_a_question_is_bounded_too(studio):
     assert studio.post("/api/ask", b"", headers).status == 413
 
 
+@pytest.mark.parametrize("name", ["conftest.py", "test_it.PY", "more.jsonl", "pytest.ini"])
+def test_an_upload_is_never_saved_as_a_file_that_pytest_reads(studio, name):
+    assert studio.save(uploads=[studio.upload(name=name)]).status == 201
+    assert [path.suffix for path in (studio.root / "tasks" / "media").iterdir()] == [""]
+
+
 def test_an_upload_never_comes_back_as_a_page(studio):
     page = b'<svg xmlns="http://www.w3.org/2000/svg"><script>document.title=1</script></svg>'
     assert studio.post("/api/uploads?name=a.svg", page).status == 400
@@ -236,6 +242,11 @@ def test_uploads_stay_out_of_git_and_go_when_studio_ends(studio):
     studio.upload(name="passport.png")
     [held] = studio.root.rglob("passport.png")
     assert any(Path(folder, ".gitignore").exists() for folder in held.parents[:3])
+    studio.kill()
+    studio.start()
+    studio.upload(name="visa.png")
+    [later] = studio.root.rglob("visa.png")
+    assert not held.exists()
     studio.stop()
     studio.start()
-    assert not held.exists()
+    assert not later.exists()

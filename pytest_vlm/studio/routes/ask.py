@@ -50,7 +50,7 @@ class Answered(BaseModel):
     cold: bool = False
     warmth: str = ""
     measures: dict[str, float | None] = {}
-    figures: dict[str, str] = Field({}, description="The measures, written as a report does.")
+    figures: dict[str, str] = Field(default={}, description="The measures, as reports write them.")
     notes: list[str] = []
 
 

@@ -53,7 +53,7 @@ def run(bench: Bench, name: str) -> Opened:
     return Opened(
         name=name,
         state=state,
-        command=launch and launch.command,
+        command=launch.command if launch else None,
         planned=_planned(bench.library.run(name)) if unfinished else {},
         can_stop=launcher.alive(name) and state != "stopping",
         can_resume=ended_early and launch is not None,

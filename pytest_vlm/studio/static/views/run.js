@@ -21,6 +21,7 @@ export async function runView({ signal }, name) {
   let shown = null;
   let events = null;
   let lastEvent = 0;
+  let refreshed = Promise.resolve();
 
   function follow() {
     events?.close();
@@ -34,9 +35,10 @@ export async function runView({ signal }, name) {
     events.onerror = () => (offline.hidden = false);
   }
 
-  async function refresh(state) {
+  // In turn, so that a slow answer about an earlier state is never drawn over a later one.
+  function refresh(state) {
     if (!isLive(state)) events.close();
-    if (state !== shown) await get(address, signal).then(draw, () => {});
+    refreshed = refreshed.then(() => state !== shown && get(address, signal).then(draw, () => {}));
   }
 
   async function order(verb) {
