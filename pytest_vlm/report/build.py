@@ -75,7 +75,7 @@ def _files(content: Outline, media: bool) -> Iterator[tuple[str, bytes]]:
     yield "report.md", markdown(content).encode()
     yield "candidates.csv", candidates_csv(summary)
     yield "attempts.csv", attempts_csv(run)
-    small_print = " ".join([f"{standing.scope(run, summary)}.", *summary.notes])
+    small_print = " ".join([f"{standing.scope(run, summary)}.", *standing.caveats(run, summary)])
     yield (
         "comparison.png",
         comparison_png(content.charts[:_CHARTS_IN_PNG], summary.verdict, small_print),

@@ -72,7 +72,7 @@ def _opening(run: Run, summary: Summary) -> list[str]:
     blocks = [headline, _line(standing.grounds(summary)), " · ".join(facts)]
     if others := standing.others(summary):
         blocks.append("\n".join(f"- {_line(name)}: {escape(c.verdict)}" for name, c in others))
-    caveats = list(summary.notes)
+    caveats = standing.caveats(run, summary)
     if suspects := [suspect.task for suspect in summary.suspect_labels]:
         caveats.append(f"Likely wrong labels, missed by all in the same way: {listing(suspects)}")
     if caveats:

@@ -64,6 +64,11 @@ def scope(run: Run, summary: Summary) -> str:
     return ", ".join(parts)
 
 
+def caveats(run: Run, summary: Summary) -> list[str]:
+    """What a reader must know: of the figures, and of how the run was resumed, merged or joined."""
+    return [*summary.notes, *run.manifest.notes]
+
+
 def hints(summary: Summary) -> list[str]:
     """Each kind of hint once, in the words and figures of the best candidate that it is about."""
     kinds: dict[str, dict[str, str]] = {}

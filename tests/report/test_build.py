@@ -183,3 +183,10 @@ def test_the_docs_have_the_same_method():
     docs = Path(__file__).parents[2] / "docs" / "method.md"
     assert docs.read_text(encoding="utf-8") == asset("method.md")
     assert "<h3>Limits</h3>" in method_html()
+
+
+def test_how_a_run_came_about_is_told(tmp_path):
+    run = make_run({"a": [1]})
+    run.manifest.notes = ["Left out 3 tasks."]
+    for page in build(run, tmp_path)[:2]:
+        assert "Left out 3 tasks." in page.read_text("utf-8")
