@@ -79,3 +79,26 @@ def test_all_four_extensions_take_part(example):
     assert figures["metrics"]["worst_distance"] < 10
     assert "Furthest colours" in extending.read("reports/runs/*/report.md")
     extending.run("pytest tasks --vlm-backend=mock", exit_code=1)
+
+
+def test_the_trained_adapter_changes_its_bases_answers(example, tmp_path, monkeypatch):
+    """On a tiny model with random weights, and the tasks of one picture."""
+    pytest.importorskip("peft")
+    from benchmarks.local.random_models import save_smolvlm
+
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    finetune = example("finetune")
+    (finetune.folder / "tiny").mkdir()
+    save_smolvlm(finetune.folder / "tiny")
+    config = finetune.read("pyproject.toml").replace("smolvlm2-256m", "hf:tiny")
+    (finetune.folder / "pyproject.toml").write_text(config, encoding="utf-8")
+    generate, train, compare = finetune.commands
+    finetune.run(generate, f"{train} --base tiny", f"{compare} -k poster-1 --vlm-max-tokens=8")
+    records = lines(finetune.read("reports/runs/*/records.jsonl"))
+    base, tuned = (
+        {r["task_id"]: r["response"] for r in records if r["candidate"] == name}
+        for name in ("base", "tuned")
+    )
+    assert len(base) == len(tuned) == 4
+    assert base != tuned
