@@ -299,6 +299,8 @@ def test_every_view_fits_a_phone_and_says_when_it_is_empty_or_failed(studio, pag
     visit("review/run", "0 of 8 judged")
     visit("method", "An error scores 0")
     visit("runs/run", "Review blind")
+    (studio.add_run("torn", make_run({"a": [1]})) / "records.jsonl").write_bytes(b"torn\n")
+    visit("runs/torn", "records.jsonl:1: this line is damaged")
 
     page.route("**/api/runs", lambda route: route.abort())
     visit("runs", "Studio isn't answering")

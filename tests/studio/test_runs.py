@@ -42,7 +42,7 @@ def test_opening_comparing_and_exporting_leave_runs_as_they_were(studio):
     folders = [studio.add_run(name, make_run({"a": [1, 0]})) for name in ("monday", "friday")]
     before = [files_under(folder) for folder in folders]
 
-    assert b"a@friday" in studio.get("/api/comparison/report?run=monday&run=friday").body
+    assert b"a@friday" in studio.get("/api/comparison?run=monday&run=friday").body
     assert "sandbox" in studio.get("/api/runs/monday/report").headers["Content-Security-Policy"]
     names = studio.get("/api/runs/monday").json["exports"]
     exports = {name: studio.get(f"/api/runs/monday/exports/{name}") for name in names}

@@ -22,7 +22,7 @@ def report(bench: Bench, name: str) -> HTMLResponse:
 
 @router.post("/runs/{name}/report", status_code=204)
 def prepare(bench: Bench, name: str) -> None:
-    """Build the report now, so that it opens at once when it is asked for."""
+    """Build the report now, so that it opens at once, or say why it can't be built."""
     bench.library.html([name])
 
 
@@ -37,14 +37,13 @@ def export(bench: Bench, name: str, file: str) -> Response:
     )
 
 
-@router.get("/comparison")
-def comparison(bench: Bench, names: Names) -> list[str]:
-    """The runs' names if they can be compared, or else why not."""
+@router.post("/comparison", status_code=204)
+def prepare_comparison(bench: Bench, names: Names) -> None:
+    """Build the comparison now, or say why these runs can't be compared."""
     bench.library.html(names)
-    return names
 
 
-@router.get("/comparison/report", response_class=HTMLResponse)
-def comparison_report(bench: Bench, names: Names) -> HTMLResponse:
+@router.get("/comparison", response_class=HTMLResponse)
+def comparison(bench: Bench, names: Names) -> HTMLResponse:
     """Several runs in one report, as `pytest-vlm compare` gives it."""
     return HTMLResponse(bench.library.html(names), headers=REPORT_HEADERS)

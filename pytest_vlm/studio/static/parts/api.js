@@ -4,6 +4,7 @@
 export const url = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 
 const UNREACHABLE = "Studio isn't answering. Start it again with `pytest-vlm studio`, then retry.";
+const CRASHED = "Studio met a fault. The terminal that it runs in shows the details.";
 
 async function request(method, address, body, signal) {
   const json = body !== undefined && !(body instanceof Blob);
@@ -17,7 +18,7 @@ async function request(method, address, body, signal) {
   });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `${response.status} ${response.statusText}`);
+  throw new Error(problem.detail ?? (response.status === 500 ? CRASHED : response.statusText));
 }
 
 export async function call(method, address, body, signal) {

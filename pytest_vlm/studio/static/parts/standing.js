@@ -11,7 +11,7 @@ export function scoreList(run) {
   const scores = Object.entries(run.scores).map(([name, score], index) => series(h(
     "li",
     h(
-      "span.name",
+      "span.who",
       h("span", h("span.swatch"), name),
       name === run.recommended && h("span.badge.good", "recommended"),
       run.mocks.includes(name) && h("span.badge.warn", "says nothing of a model"),
