@@ -56,10 +56,12 @@ def test_each_prompt_reaches_the_model_as_its_own_candidate(example):
 
 def test_the_prompts_example_expects_what_the_shipped_pictures_say():
     def answers(path):
-        return {(t.get("id"), t.get("expected")) for t in lines(path.read_text(encoding="utf-8"))}
+        return {
+            t["id"]: t["expected"] for t in lines(path.read_text(encoding="utf-8")) if "id" in t
+        }
 
     own = answers(ROOT / "examples/prompts/tasks/reading.jsonl")
-    assert own - answers(ROOT / "tasks/ocr.jsonl") == {(None, None)}  # the `defaults` lines
+    assert own.items() < answers(ROOT / "tasks/ocr.jsonl").items()
 
 
 def test_two_servers_are_timed_and_priced_under_their_labels(example):

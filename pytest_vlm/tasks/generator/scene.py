@@ -46,7 +46,7 @@ def word(name: str, prompt: str, expected: str) -> Question:
     return Question(name, f"{prompt} Answer the question using a single word.", expected)
 
 
-def text(name: str, prompt: str, expected: str, scorer: str | None = None) -> Question:
+def text(name: str, prompt: str, expected: str | list[str], scorer: str | None = None) -> Question:
     prompt = f"{prompt} Answer with that text only, exactly as written."
     return Question(name, prompt, expected, scoring={"type": scorer} if scorer else {})
 

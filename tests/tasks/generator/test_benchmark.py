@@ -76,6 +76,11 @@ def test_each_expected_answer_scores_one(tasks):
     assert [task.id for task in tasks if score(task, answer(task)) != 1] == []
 
 
+def test_a_transcript_may_run_its_lines_together(families):
+    notes = [task for task in families["ocr"] if task.id.endswith("-all")]
+    assert [score(task, " ".join(answer(task).split())) for task in notes] == [1, 1, 1]
+
+
 def test_the_best_constant_answer_for_each_family_scores_low(families, tasks):
     """No weaker than the commonest answer: every answer and every letter is tried."""
     best = [

@@ -60,8 +60,9 @@ def note(dealer: Dealer, level: Level, font: str, size: int, lines: int) -> Scen
     for row, (_, y) in zip(rows, grid((0, 280), 1, lines), strict=True):
         canvas.text((30, 52 + y), row, size, font)
     page = canvas.image()
+    transcripts = ["\n".join(rows), " ".join(rows)]  # a space for a line break is no misreading
     questions = [
-        text("all", "Transcribe all the text, line by line.", "\n".join(rows), "cer"),
+        text("all", "Transcribe all the text, line by line.", transcripts, "cer"),
         text("second-line", "What does the second line say?", rows[1], "cer"),
         word("first-word", "What is the first word of the first line?", sentences[0][0]),
         word("last-word", "What is the last word of the last line?", sentences[-1][-1]),
