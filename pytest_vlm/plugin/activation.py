@@ -1,6 +1,7 @@
 """Wiring the plugin up, once a backend is chosen."""
 
 import os
+from contextlib import suppress
 from glob import glob
 from pathlib import Path
 
@@ -24,8 +25,7 @@ def activate(config: pytest.Config) -> None:
     candidates, report = given.pop("backend"), given.pop("report", False)
     given.pop("config", None)
     given["gates"] = given.pop("gate", None)
-    cache = getattr(config, "cache", None)
-    cache_folder = cache.mkdir("pytest-vlm") if cache and given.get("fast") else None
+    cache_folder = _cache_folder(config) if given.get("fast") else None
     try:
         with usage_errors():
             destination = Destination.taken_from(given)
@@ -73,6 +73,14 @@ def paths_with_conftests(config: pytest.Config) -> list[str]:
     usual = [str(path) for pattern in testpaths for path in glob(pattern, recursive=True)]  # noqa: PTH207
     ours = [settings.folders["task_paths"] / path for path in settings.config.task_paths]
     return [*(usual or [str(config.invocation_params.dir)]), *map(str, filter(Path.is_dir, ours))]
+
+
+def _cache_folder(config: pytest.Config) -> Path | None:
+    """None without pytest's cache, or where it can't be written."""
+    with suppress(OSError):
+        if config.pluginmanager.has_plugin("cacheprovider"):
+            return config.cache.mkdir("pytest-vlm")
+    return None
 
 
 def _collection(config: pytest.Config, setup: Setup) -> Collection:

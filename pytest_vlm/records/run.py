@@ -36,6 +36,10 @@ class Run:
             if record.final and not (left_out and (record.key, record.candidate) in left_out)
         }
 
+    def recount(self) -> None:
+        """Call it after changing the records or the selection."""
+        vars(self).pop("counted", None)
+
     def left_out(self) -> set[tuple[str, str]]:
         """The pairs of task key and candidate that are no part of this run."""
         return {(key, name) for name, keys in self.manifest.unselected.items() for key in keys}

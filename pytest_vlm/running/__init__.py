@@ -6,12 +6,13 @@ ends in the `Ledger`.
 """
 
 from pytest_vlm.running.asker import Answer, Asker
+from pytest_vlm.running.destination import Destination
 from pytest_vlm.running.engine import Engine
 from pytest_vlm.running.ledger import Stopped
 from pytest_vlm.running.lookahead import Lookahead
 from pytest_vlm.running.plan import Job, Plan, make_plan
 from pytest_vlm.running.project import Project
-from pytest_vlm.running.session import Destination, Session
+from pytest_vlm.running.session import Session
 from pytest_vlm.running.setup import Setup
 from pytest_vlm.running.verdict import Finished, item_verdict
 

@@ -15,15 +15,16 @@ from msgspec.structs import replace
 from pytest_vlm.core.candidate import Asking
 from pytest_vlm.core.errors import Failure
 from pytest_vlm.core.record import Record, Slot
-from pytest_vlm.core.task import Digest, Media, Task
+from pytest_vlm.core.task import Digest, Task
 from pytest_vlm.core.threads import LoopThread
 from pytest_vlm.media import MediaStore
 from pytest_vlm.records import planned_slots
-from pytest_vlm.records.cache import AnswerCache
+from pytest_vlm.running.describe import digest_media
 from pytest_vlm.running.lane import Lane, Services
 from pytest_vlm.running.ledger import JUDGE, Books
 from pytest_vlm.running.plan import Job, Plan, needs_of, seeded_sample
 from pytest_vlm.running.questions import Question, warmup_question
+from pytest_vlm.running.reuse import Reuse
 from pytest_vlm.running.setup import Setup
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ class Engine:
 
     def __init__(self, setup: Setup, plan: Plan, books: Books, store: MediaStore) -> None:
         self.setup, self.books, self._plan, self._store = setup, books, plan, store
-        cache = AnswerCache(setup.cache_folder) if setup.cache_folder else None
+        cache = Reuse(setup.cache_folder, store, setup.options) if setup.cache_folder else None
         self._services = Services(
             setup.options, setup.project.hooks, books, store, cache, setup.crowded
         )
@@ -189,24 +190,6 @@ class Engine:
         services.draining = False
         for lane in self._lanes.values():
             await self._retire(lane)
-
-
-def digest_media(store: MediaStore, media: Iterable[Media]) -> dict[str, Digest]:
-    """By name. One that can't be read is left out, and fails its own tasks later."""
-    distinct = list({each.name: each for each in media}.values())
-
-    def digest(share: Sequence[Media]) -> dict[str, Digest]:
-        found = {}
-        for each in share:
-            with suppress(Failure):
-                found[each.name] = store.digest(each)
-        return found
-
-    downloads = any(each.location.startswith("http") for each in distinct)
-    threads = 16 if downloads else os.cpu_count() or 1
-    with ThreadPoolExecutor(threads) as pool:
-        shares = pool.map(digest, (distinct[at::threads] for at in range(threads)))
-        return dict(sorted(pair for share in shares for pair in share.items()))
 
 
 async def _use_threads(count: int) -> None:

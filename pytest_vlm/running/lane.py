@@ -9,19 +9,18 @@ from msgspec.structs import replace
 
 from pytest_vlm.backends.base import Backend, Needs
 from pytest_vlm.core.errors import Failure, VlmError
-from pytest_vlm.core.exchange import Reply, Request, Stopwatch, Timing
+from pytest_vlm.core.exchange import Request, Stopwatch, Timing
 from pytest_vlm.core.hooks import Hooks
 from pytest_vlm.core.imports import describe_exception
 from pytest_vlm.core.options import Options
 from pytest_vlm.core.record import Record
 from pytest_vlm.media import MediaStore
-from pytest_vlm.records import CandidateEntry
-from pytest_vlm.records.cache import AnswerCache, Cached
 from pytest_vlm.running.attempt import Attempt, call, make_record
-from pytest_vlm.running.cost import BusyClock, priced, repriced, worst_cost
+from pytest_vlm.running.cost import BusyClock, priced, worst_cost
+from pytest_vlm.running.describe import entry_of
 from pytest_vlm.running.ledger import Books, Stopped, Ticket
-from pytest_vlm.running.privacy import public_candidate
-from pytest_vlm.running.questions import Question, bare_request, cache_key, frame_of, with_pictures
+from pytest_vlm.running.questions import Question, bare_request, frame_of, with_pictures
+from pytest_vlm.running.reuse import Reuse
 from pytest_vlm.running.throttle import Patience, Throttle
 
 
@@ -33,7 +32,7 @@ class Services:
     hooks: Hooks
     books: Books
     store: MediaStore
-    cache: AnswerCache | None = None
+    cache: Reuse | None = None
     crowded: bool = False
     servers: dict[str, asyncio.Lock] = field(default_factory=dict)
     paid_in_flight: set[asyncio.Task[object]] = field(default_factory=set)
@@ -52,16 +51,6 @@ def concurrency_of(backend: Backend, options: Options) -> int:
     else:
         asked = 1 if backend.exclusive else options.concurrency or 1
     return min(asked, own or asked)
-
-
-def entry_of(backend: Backend, load_seconds: float | None = None) -> CandidateEntry:
-    return CandidateEntry(
-        settings=public_candidate(backend.candidate),
-        kind=backend.kind,
-        identity=backend.identity(),
-        facts=backend.describe(),
-        load_seconds=load_seconds,
-    )
 
 
 class Lane:
@@ -154,11 +143,9 @@ class Lane:
             return self._settle(question, Attempt(failure=failure))
 
     def _recall(self, question: Question) -> Record | None:
-        cache, key = self._services.cache, self._cache_key(question)
-        if not (cache and key and (hit := cache.get(key))):
-            return None
-        reply = repriced(hit.reply, self.backend.price)
-        return self._settle(question, Attempt(reply, pictures=hit.pictures))
+        cache = self._services.cache
+        attempt = cache.recall(question, self.backend) if cache else None
+        return self._settle(question, attempt) if attempt else None
 
     async def _attempt(
         self, question: Question, request: Request, tries: int
@@ -239,22 +226,11 @@ class Lane:
         )
         return "isolated" if alone and not crowded else "concurrent"
 
-    def _cache_key(self, question: Question) -> str | None:
-        services = self._services
-        if not services.cache:
-            return None
-        try:
-            return cache_key(question, self.backend, services.store, services.options)
-        except Failure:  # its media can't be read
-            return None
-
     def _settle(self, question: Question, attempt: Attempt) -> Record:
         record = make_record(question, attempt)
         self._services.books.record(record)
-        cache, reply = self._services.cache, attempt.reply
-        fresh = record.status == "ok" and not record.cached
-        if cache and reply and fresh and (key := self._cache_key(question)):
-            cache.put(key, Cached(_timeless(reply), attempt.pictures or 0))
+        if self._services.cache and record.status == "ok" and not record.cached:
+            self._services.cache.keep(question, self.backend, attempt)
         return record
 
 
@@ -268,8 +244,3 @@ def _total_latency(attempt: Attempt, first_started: float | None) -> float | Non
         else attempt.reply.latency_ms
     )
     return None if own is None else (attempt.started_at - first_started) * 1000 + own
-
-
-def _timeless(reply: Reply) -> Reply:
-    measured = ("ttft_ms", "answer_ttft_ms", "latency_ms", "preprocess_ms", "peak_memory_mib")
-    return replace(reply, timing="reused", cached=True, **dict.fromkeys(measured))

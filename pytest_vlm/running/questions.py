@@ -1,21 +1,16 @@
 """A task as one candidate is asked it."""
 
-import hashlib
 from collections.abc import Callable
-from typing import Any
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_vlm import __version__
 from pytest_vlm.backends.base import Backend
 from pytest_vlm.core.exchange import Frame, Reply, Request
 from pytest_vlm.core.options import Options
 from pytest_vlm.core.record import Score, Slot
 from pytest_vlm.core.task import Task
 from pytest_vlm.media import MediaStore
-from pytest_vlm.running.environment import PICTURE_LIBRARIES, library_versions
 
 WARMUP_PROMPT = "This is a warm-up. Name one thing that you see."
 WARMUP_TOKENS = 16
@@ -93,33 +88,3 @@ def frame_of(request: Request) -> Frame | None:
         return None
     first = request.visuals[0].pictures[0]
     return Frame(*first.source_size, *first.size)
-
-
-def cache_key(
-    question: Question, backend: Backend, store: MediaStore, options: Options
-) -> str | None:
-    """A digest of all that can change the answer, or None if it may not be reused."""
-    candidate, damage = backend.candidate, question.slot.perturbation
-    request = bare_request(question, backend, options)
-    if not (options.max_tokens or question.task.max_tokens or candidate.max_tokens):
-        request = replace(request, max_tokens=0)  # the default is known only once it is open
-    samples = candidate.parameters.get("do_sample") or candidate.parameters.get("temperature")
-    if request.cold or request.repetition > 1 or samples or backend.recorded:
-        return None
-    if (identity := backend.identity()) is None:
-        return None
-    if backend.kind in ("local", "endpoint"):  # these see the question alone
-        request = replace(request, metadata={}, task_id="", task_file="")
-    answering: tuple[Any, ...] = (
-        __version__,
-        library_versions(PICTURE_LIBRARIES),
-        identity,
-        replace(
-            candidate, name="", concurrency=None, timeout_seconds=None, size_b=None, price=None
-        ),
-        candidate.price and candidate.price.hour,  # the only cost that can't be worked out afresh
-        request,
-        [(store.digest(media).sha256, media.pages) for media in question.task.media],
-        (damage, options.seed) if damage else None,
-    )
-    return hashlib.sha256(msgspec.json.encode(answering)).hexdigest()

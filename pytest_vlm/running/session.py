@@ -1,38 +1,31 @@
 """A run from its folder's opening to its summary."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, fields
-from datetime import UTC, datetime
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from pytest_vlm.analysis import check_gates, load_baseline, summarize
 from pytest_vlm.core.errors import UsageError
-from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.core.task import Task
 from pytest_vlm.media import MediaStore
 from pytest_vlm.records import (
-    Manifest,
     Run,
     RunWriter,
-    find_runs,
-    new_run_folder,
     planned_slots,
-    read_run,
     write_summary,
 )
-from pytest_vlm.records.writer import never_started
-from pytest_vlm.running.engine import Engine, digest_media
-from pytest_vlm.running.environment import code_digests, describe_environment, project_code
+from pytest_vlm.running.describe import describe_run, runs_own_code
+from pytest_vlm.running.destination import Destination
+from pytest_vlm.running.engine import Engine
+from pytest_vlm.running.environment import code_digests, project_code
 from pytest_vlm.running.judge import judge_questions
-from pytest_vlm.running.lane import concurrency_of, entry_of
+from pytest_vlm.running.lane import concurrency_of
 from pytest_vlm.running.ledger import JUDGE, Ledger, Stopped, Ticket
 from pytest_vlm.running.plan import Job, Plan
-from pytest_vlm.running.resume import continue_run, is_scripted, lost_record, uncertain_records
+from pytest_vlm.running.resume import is_scripted, lost_record
 from pytest_vlm.running.setup import Setup
 from pytest_vlm.running.thumbnails import keep_thumbnails
 from pytest_vlm.running.verdict import Finished
@@ -40,36 +33,6 @@ from pytest_vlm.tasks import TaskFile
 
 _PATIENCE_WHEN_INTERRUPTED = 5.0
 """Seconds for which paid answers in flight are waited for."""
-
-
-@dataclass(frozen=True)
-class Destination:
-    out: Path | None = None
-    resume: bool = False
-    overwrite: bool = False
-    retry_errors: bool = False
-    baseline: Path | None = None
-
-    @classmethod
-    def taken_from(cls, given: dict[str, Any]) -> "Destination":
-        """Removes its options from `given`."""
-        own = {each.name: given.pop(each.name, None) for each in fields(cls)}
-        paths: dict[str, Any] = {
-            name: Path(os.path.expanduser(own[name])) for name in ("out", "baseline") if own[name]
-        }
-        if "out" in paths:
-            paths["out"] = paths["out"].absolute()  # a test may change the working directory
-        return cls(**{name: paths.get(name, value) for name, value in own.items() if value})
-
-    def __post_init__(self) -> None:
-        if self.resume and self.overwrite:
-            raise UsageError(
-                "--vlm-resume continues a run and --vlm-overwrite replaces it: drop one"
-            )
-        if self.retry_errors and not self.resume:
-            raise UsageError(
-                "--vlm-retry-errors asks a stored run's errors again: add --vlm-resume"
-            )
 
 
 class Session:
@@ -96,7 +59,7 @@ class Session:
             raise UsageError("--vlm-judge needs a rubric: give --vlm-rubric, or tasks a `rubric`")
         self._baseline = load_baseline(destination.baseline) if destination.baseline else None
         # Taken now, before pytest imports the project's tests.
-        self._code = project_code(project.root) if _runs_own_code(setup) else {}
+        self._code = project_code(project.root) if runs_own_code(setup) else {}
         self._held = ExitStack()
         self.begun = False
         self.refused_more = False
@@ -113,9 +76,12 @@ class Session:
         with ExitStack() as held:
             self._store = held.enter_context(MediaStore())
             try:
-                self.path = self._choose_folder()
+                self.path = self._destination.choose_folder(project.runs_folder)
                 self._writer = held.enter_context(closing(RunWriter(self.path)))
-                run = self._open_folder(self._describe(plan, subset))
+                manifest = describe_run(self.setup, plan, self._files, self._store, self._code)
+                manifest.subset, manifest.known_tags = manifest.subset or subset, self._tags
+                run = Run(manifest, dict(plan.tasks), [], baseline=self._baseline, path=self.path)
+                run = self._destination.open(self._writer, run, project.root)
             except OSError as error:
                 raise UsageError(
                     f"can't write {error.filename or 'the run folder'} ({error.strerror}): "
@@ -200,58 +166,4 @@ class Session:
         run.manifest.known_tags = sorted(
             {*self._tags, *(tag for t in run.tasks.values() for tag in t.tags)}
         )
-        vars(run).pop("counted", None)  # it depends on what was left out
-
-    def _choose_folder(self) -> Path:
-        out, runs = self._destination.out, self.setup.project.runs_folder
-        if not self._destination.resume:
-            return out or new_run_folder(runs)
-        folder = out or next(iter(find_runs(runs)), runs)
-        if not (is_run_folder(folder) or never_started(folder)):
-            raise UsageError(
-                f"there is no run to resume in {folder}: drop --vlm-resume to start one"
-            )
-        return folder
-
-    def _open_folder(self, run: Run) -> Run:
-        if not (self._destination.resume and is_run_folder(self.path)):
-            self._writer.start(run, self._destination.overwrite)
-            return run
-        run = continue_run(read_run(self.path), run, self.setup.project.root)
-        self._writer.remove_reports()
-        self._writer.set_baseline(run.baseline)
-        self._writer.save(run.manifest)
-        for record in list(uncertain_records(run)):
-            self._writer.add_record(record)
-            run.records.append(record)
-        return Run(run.manifest, run.tasks, run.records, run.review, run.baseline, run.path)
-
-    def _describe(self, plan: Plan, subset: str | None) -> Run:
-        setup, options = self.setup, self.setup.options
-        if options.shard:
-            subset = "this is shard {} of {}: `pytest-vlm merge` judges them".format(*options.shard)
-        local = any(backend.kind == "local" for backend in setup.backends.values())
-        manifest = Manifest(
-            created=datetime.now(UTC).isoformat(timespec="seconds"),
-            subset=subset,
-            options=options,
-            candidates={name: entry_of(backend) for name, backend in setup.backends.items()},
-            judge=entry_of(setup.judge) if setup.judge else None,
-            task_files={file.name: file.digest for file in self._files},
-            media=digest_media(
-                self._store, (m for task in plan.tasks.values() for m in task.media)
-            ),
-            known_tags=self._tags,
-            population=plan.population,
-            population_sha256=plan.population_sha256,
-            python_tests=list(plan.python_tests),
-            unselected=plan.unselected(setup.backends),
-            environment=describe_environment(setup.project.root, local, self._code),
-        )
-        return Run(manifest, dict(plan.tasks), [], baseline=self._baseline, path=self.path)
-
-
-def _runs_own_code(setup: Setup) -> bool:
-    scorers = setup.project.hooks.pytest_vlm_scorers.get_hookimpls()
-    kinds = {backend.kind for backend in setup.backends.values()}
-    return len(scorers) > 1 or bool(kinds - {"local", "endpoint", "replay", "mock"})
+        run.recount()

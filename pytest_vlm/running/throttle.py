@@ -31,7 +31,7 @@ class Throttle:
     def __init__(self, most: int) -> None:
         self._most = self._limit = most
         self._proven = most
-        """What the server has shown that it takes. More is tried only while no retry is at stake."""
+        """What the server is known to take. More is tried only while no retry is at stake."""
         self._in_flight = self._retries_in_flight = 0
         self._waiting: deque[tuple[asyncio.Future[None], bool]] = deque()
         self._paused_until = 0.0

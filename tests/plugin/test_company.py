@@ -16,6 +16,7 @@ BENCHMARK = {"plugins": ["pytest_benchmark.plugin"]}
         ["-W", "error", "--vlm-report", "--vlm-fast"],
         ["-p", "no:cacheprovider", "-p", "no:xdist", "--vlm-fast"],
         ["-p", "no:terminal"],
+        ["-o", "cache_dir=echo.py/unwritable", "--vlm-fast"],
     ],
 )
 def test_the_result_is_the_same(workspace, arguments):
