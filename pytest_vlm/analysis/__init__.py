@@ -1,6 +1,5 @@
 """Records to a summary: intervals, gates and a decision, as pure functions of a run."""
 
-from pytest_vlm.analysis.answers import task_scores
 from pytest_vlm.analysis.baseline import load_baseline
 from pytest_vlm.analysis.figures import CandidateSummary, Percentiles, Spend
 from pytest_vlm.analysis.formal import formal_problems
@@ -21,6 +20,5 @@ __all__ = [
     "judges_errors",
     "load_baseline",
     "summarize",
-    "task_scores",
     "timed_records",
 ]

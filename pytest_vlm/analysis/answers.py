@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import fsum
 
@@ -47,6 +47,8 @@ class Answers:
     """Every attempt of every phase, retried ones too."""
     counted: list[Record]
     """The record that counts for each slot, in the order of the tasks."""
+    skipped: list[Record] = field(default_factory=list)
+    """Attempts sent ahead for tests that were then skipped. They count only as spend."""
 
     @property
     def entry(self) -> CandidateEntry:
@@ -79,9 +81,11 @@ class Answers:
 
 def by_candidate(run: Run) -> dict[str, Answers]:
     answers = {name: Answers(run, name, [], []) for name in run.manifest.candidates}
+    left_out = run.left_out()
     for record in run.records:
-        if record.candidate in answers:
-            answers[record.candidate].attempts.append(record)
+        if its := answers.get(record.candidate):
+            skipped = left_out and record.phase != "warmup" and (record.key, its.name) in left_out
+            (its.skipped if skipped else its.attempts).append(record)
     by_task: dict[str, list[Record]] = defaultdict(list)
     for record in run.counted.values():
         by_task[record.key].append(record)
@@ -92,6 +96,7 @@ def by_candidate(run: Run) -> dict[str, Answers]:
     return answers
 
 
-def task_scores(run: Run, candidate: str) -> dict[str, float]:
-    """Each scored task's mean over its repetitions, by key."""
-    return by_candidate(run)[candidate].scores
+def skipped_tasks(run: Run) -> set[str]:
+    """The keys of the tasks that count for no candidate."""
+    unselected = (run.manifest.unselected.get(name, ()) for name in run.manifest.candidates)
+    return set(run.tasks).intersection(*unselected) if run.manifest.unselected else set()

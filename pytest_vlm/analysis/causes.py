@@ -8,9 +8,10 @@ from pytest_vlm.analysis.answers import Answers, answer_of
 from pytest_vlm.analysis.figures import CandidateSummary, ErrorCause
 from pytest_vlm.analysis.summary import SuspectLabel
 from pytest_vlm.analysis.wording import count
-from pytest_vlm.core.record import Record
+from pytest_vlm.core.record import Outcome, Record
 
 _EXAMPLES = 5
+_SAY_THE_FORM = "Say in the prompt what form it should take."
 _WORD = re.compile(r"\w+")
 
 
@@ -53,10 +54,11 @@ def hints(answers: Answers, figures: CandidateSummary) -> list[str]:
             f"{count(wordy, 'response')} held the expected answer among other words: "
             "ask for the answer alone, or score by keywords."
         )
-    if outcomes["unparsed"] >= max(2, 0.1 * figures.items):
+    if outcomes["unparsed"] > 1:
+        remedies = _scorers_hints(answers, "unparsed") or [(_SAY_THE_FORM, 0)]
         found.append(
-            f"No single answer could be read from {count(outcomes['unparsed'], 'response')}: "
-            "say in the prompt what form it should take."
+            f"No single answer could be read from {count(outcomes['unparsed'], 'response')}. "
+            f"{remedies[0][0]}"
         )
     if late := sum(record.status == "timeout" for record in answers.measured):
         found.append(f"{count(late, 'request')} timed out: --vlm-timeout sets the limit.")
@@ -68,15 +70,18 @@ def hints(answers: Answers, figures: CandidateSummary) -> list[str]:
             f"It got {blind:,} of {count(figures.perturbations['blank'].tasks, 'task')} right "
             "with the picture blanked: those don't show that it sees."
         )
-    given = Counter(
-        hint for r in answers.measured if isinstance(hint := r.details.get("hint"), str)
-    )
     found += [
         f"{count(times, 'answer')}: {hint}"
-        for hint, times in given.most_common(2)
-        if times > 1 and "--vlm-max-tokens" not in hint
+        for hint, times in _scorers_hints(answers, "wrong", "partial")
+        if times > 1
     ]
     return found
+
+
+def _scorers_hints(answers: Answers, *outcomes: Outcome) -> list[tuple[str, int]]:
+    """The two that were given most often with these outcomes."""
+    given = (r.details.get("hint") for r in answers.measured if r.outcome in outcomes)
+    return Counter(hint for hint in given if isinstance(hint, str)).most_common(2)
 
 
 def suspect_labels(candidates: Collection[Answers]) -> list[SuspectLabel]:

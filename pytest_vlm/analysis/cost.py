@@ -43,7 +43,10 @@ def spend(candidates: Iterable[Answers], replayed: bool = True) -> Spend:
     for answers in candidates:
         counted = set(map(id, answers.counted))
         replay = answers.entry.kind == "replay"
-        for record in answers.attempts:
+        purposes = [
+            (record, _purpose(record, id(record) in counted)) for record in answers.attempts
+        ]
+        for record, purpose in purposes + [(record, "skipped") for record in answers.skipped]:
             if record.cached or (replay and not replayed and record.phase != "judge"):
                 continue
             if record.cost_usd is None:
@@ -51,7 +54,7 @@ def spend(candidates: Iterable[Answers], replayed: bool = True) -> Spend:
                 continue
             source = "estimated" if record.cost_source == "estimated" else "actual"
             by_source[source].append(record.cost_usd)
-            by_purpose[_purpose(record, id(record) in counted)].append(record.cost_usd)
+            by_purpose[purpose].append(record.cost_usd)
     known = _tidy(fsum(cost for costs in by_source.values() for cost in costs))
     return Spend(
         total_usd=None if unknown else known,

@@ -38,7 +38,7 @@ class Spend(Struct, kw_only=True):
     by_source: dict[str, float] = {}
     """`actual` and `estimated`, where there is any."""
     by_purpose: dict[str, float] = {}
-    """`measured`, `warmup`, `retry`, `judge`, `time_sample`, `perturbed`, `ask`, likewise."""
+    """`measured`, `warmup`, `retry`, `judge`, `time_sample`, `perturbed`, `ask`, `skipped`."""
 
 
 class Projection(Struct, kw_only=True):

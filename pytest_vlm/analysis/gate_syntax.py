@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import isclose, isfinite
 
 from pytest_vlm.analysis.metrics import METRICS, NUMBER, SHARE, Metric, user_metrics
+from pytest_vlm.analysis.summary import Summary
 from pytest_vlm.core.errors import UsageError, suggest
 from pytest_vlm.core.hooks import Hooks
 from pytest_vlm.core.task import tag_name
@@ -15,6 +16,7 @@ _EXPRESSION = re.compile(
     r"(?P<metric>[^\s\[\]<>=]+)\s*(?:\[(?P<argument>.+)\]\s*)?(?P<relation>[<>]=?|==)\s*"
     r"\$?(?P<number>[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<unit>[A-Za-z%]*)"
 )
+LOAD_IT = 'name its file in the `plugins` setting, as in plugins = ["conftest.py"].'
 _RELATIONS = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -97,6 +99,14 @@ def check_gates(
         else:
             continue
         raise UsageError(f"In the gate '{gate.text}', {problem}")
+
+
+def require_metrics(expressions: Iterable[str], summary: Summary) -> None:
+    """Raise UsageError rather than fail a gate, which may have passed, for want of its code."""
+    known = {*METRICS, *(name for its in summary.candidates.values() for name in its.metrics)}
+    for gate in map(parse_gate, expressions):
+        if gate.name not in known:
+            raise UsageError(f"The gate '{gate.text}' needs the metric {gate.name}: {LOAD_IT}")
 
 
 def judges_errors(expressions: Iterable[str]) -> bool:

@@ -1,6 +1,6 @@
 """Judging each gate for each candidate."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from math import isinf
 
 from pytest_vlm.analysis.answers import Answers
@@ -13,7 +13,6 @@ from pytest_vlm.core.errors import suggest
 from pytest_vlm.records import Run
 
 BASELINE = "baseline"
-_LISTED = 20
 _STATUS: dict[bool | None, GateStatus] = {True: "passed", False: "failed", None: "skipped"}
 Ruling = tuple[bool | None, float | None, str]
 """Whether a gate was met, on what value, and why."""
@@ -28,15 +27,17 @@ def judge_gates(
 ) -> list[GateResult]:
     """`figures` gives a candidate's figures, overall or in a tag."""
     gates = {gate.text: gate for gate in map(parse_gate, run.manifest.options.gates)}
-    blanket = _blanket_ruling(run, complete)
+    blanket = {
+        name: _blanket_ruling(run, complete) or _idle(its, answers) for name, its in answers.items()
+    }
     results = [
-        _result(text, name, blanket or _rule(gate, its, figures))
+        _result(text, name, blanket[name] or _rule(gate, its, figures))
         for text, gate in gates.items()
         for name, its in answers.items()
     ]
     if run.baseline is not None:
         results += [
-            _result(BASELINE, name, blanket or _rule_on_baseline(name, regressions.get(name)))
+            _result(BASELINE, name, blanket[name] or _rule_on_baseline(name, regressions.get(name)))
             for name in answers
         ]
     if run.manifest.options.require == "any":
@@ -68,6 +69,13 @@ def _blanket_ruling(run: Run, complete: bool) -> Ruling | None:
     return None
 
 
+def _idle(its: Answers, answers: Mapping[str, Answers]) -> Ruling | None:
+    """`-k` may pick among the candidates. Where it leaves none at all, the gates have no data."""
+    if not its.measured and any(other.measured for other in answers.values()):
+        return None, None, "none of this candidate's tests was selected"
+    return None
+
+
 def _rule(
     gate: Gate, answers: Answers, figures: Callable[[str, str | None], CandidateSummary]
 ) -> Ruling:
@@ -90,8 +98,10 @@ def _rule(
         times = gate.metric.times(its)
         basis = count(times.count, f"{times.timing} timing")
         basis += f", {count(times.timeouts, 'timeout')}" if times.timeouts else ""
-    elif its.outcomes["error"]:
-        basis += f", {count(its.outcomes['error'], 'error')}"
+    else:
+        errors, unscored = its.outcomes["error"], its.tasks - its.scored_tasks
+        basis += f", {unscored:,} unscored" if unscored else ""
+        basis += f", {count(errors, 'error')}" if errors else ""
     basis += "; a mock says nothing about a model" if its.mock else ""
     if isinf(value):
         return False, None, f"{subject} is a timeout, slower than any limit ({basis})"
@@ -126,7 +136,9 @@ def _rule_on_baseline(name: str, regression: Regression | None) -> Ruling:
     }
     if told := [f"{len(keys):,} {label}" for label, keys in edits.items() if keys]:
         headline += f"; tasks: {', '.join(told)}"
-    message = "\n".join((headline, *_particulars(name, regression)))
+    if regression.baseline_candidate != name:
+        headline += f"\nCompared with the baseline's {regression.baseline_candidate}."
+    message = "\n".join((headline, *regression.particulars()))
     return not regression.regressed, round(overall.after - overall.before, 9), message
 
 
@@ -136,23 +148,6 @@ def _told(change: Change) -> str:
         f"{change.before:.3f} to {change.after:.3f} ({change.lost:,} lost and {change.won:,} won "
         f"of {count(change.tasks, 'task')}, p = {change.p_value:.2g})"
     )
-
-
-def _particulars(name: str, regression: Regression) -> Iterator[str]:
-    if regression.baseline_candidate != name:
-        yield f"Compared with the baseline's {regression.baseline_candidate}."
-    lists = {
-        "Lost": regression.lost,
-        "Won": regression.won,
-        "Added": regression.added,
-        "Changed": regression.changed,
-        "Removed or not selected": regression.removed,
-    }
-    for label, keys in lists.items():
-        if keys:
-            yield f"{label} ({len(keys):,}): {listing(keys, _LISTED)}"
-    yield regression.latency.sentence
-    yield from regression.notes
 
 
 def _excuse_others(results: list[GateResult]) -> None:

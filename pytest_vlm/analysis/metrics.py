@@ -32,7 +32,7 @@ class Metric:
     quantity: Quantity
     read: Callable[[CandidateSummary, str], float | None]
     """Given the figures, and what stands in the gate's brackets."""
-    lacking: str = "the metric gave no value (a command needs it in a module named by `plugins`)"
+    lacking: str = "the metric gave no value"
     """Why there might be no data."""
     takes: str | None = None
     """What its brackets must hold, where that isn't a tag."""

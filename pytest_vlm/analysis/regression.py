@@ -17,6 +17,8 @@ from pytest_vlm.records import Run
 
 FEWEST_GROUPS = 6
 """With fewer, not even the loss of every group would be beyond chance."""
+FEWEST_TO_FAIL = 5
+FEWEST_WIPED_OUT = 3
 SLOWER_BY_FACTOR = 1.5
 SLOWER_BY_MS = 50.0
 _LATENCY_ALPHA = 0.005
@@ -29,7 +31,6 @@ def regressions(
     now = fingerprints(run)
     before = {task.key: Fingerprint(task.subject, task.question) for task in baseline.tasks}
     pairs = pair_tasks(now, before)
-    paired = set(pairs.values())
     lone = len(answers) == len(baseline.candidates) == 1
     found = {}
     for name, its in answers.items():
@@ -42,6 +43,7 @@ def regressions(
             for key, score in its.scores.items()
             if pairs.get(key) in old
         }
+        asked = {pairs.get(record.key) for record in its.measured}
         changes, notes = score_changes(scores, run.tasks)
         latency = _latency_change(its, baseline, earlier, pairs)
         found[name] = Regression(
@@ -51,7 +53,7 @@ def regressions(
             won=[key for key, (was, score) in scores.items() if score > was],
             added=[key for key in now if key not in pairs],
             changed=[key for key in now if key in pairs and now[key] != before[pairs[key]]],
-            removed=[key for key in before if key not in paired],
+            removed=[key for key in before if key not in asked],
             latency=latency,
             regressed=latency.regressed or any(change.regressed for change in changes),
             notes=notes,
@@ -71,8 +73,9 @@ def score_changes(
             scopes[tag].append(key)
     groups = len({tasks[key].group for key in scores})
     notes = []
-    if len(scores) < FEWEST_GROUPS - 1:
-        notes.append(f"No loss on just {count(len(scores), 'task')} can be told from noise.")
+    if len(scores) < FEWEST_TO_FAIL:
+        loss = "No loss" if len(scores) < FEWEST_WIPED_OUT else "No loss short of every mark"
+        notes.append(f"{loss} on just {count(len(scores), 'task')} can be told from noise.")
     elif groups < min(FEWEST_GROUPS, len(scores)):
         notes.append(f"With only {count(groups, 'media group')}, each task counted on its own.")
 
@@ -88,6 +91,9 @@ def score_changes(
     changes = []
     for scope in (None, *parts):
         pairs, p_value = [scores[key] for key in scopes[scope]], tests[scope].p_value()
+        if scope is None and len(pairs) < FEWEST_TO_FAIL and set(pairs) == {(1, 0)}:
+            # Chance makes a task right and then wrong one time in four at most.
+            p_value = 0.25 ** len(pairs)
         changes.append(
             Change(
                 tag=scope,
@@ -100,6 +106,13 @@ def score_changes(
                 regressed=p_value <= (for_tag if scope else for_suite),
             )
         )
+    notes += [
+        f"{'The suite' if it.tag is None else f'The tag {it.tag}'} lost {it.lost:,} tasks and won "
+        f"none, but on {count(len(tests[it.tag].totals), 'media group')}: too few to tell from "
+        "noise. A floor on its score would catch this."
+        for it in changes
+        if not it.regressed and not it.won and it.lost >= FEWEST_TO_FAIL > len(tests[it.tag].totals)
+    ]
     return changes, notes
 
 

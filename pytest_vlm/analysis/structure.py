@@ -1,6 +1,6 @@
 """Figures of structured extraction. An error is invalid, and misses every field."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
@@ -28,14 +28,13 @@ def valid_share(answers: Answers, check: Literal["json", "schema", "rules"]) -> 
 
 
 def field_f1(answers: Answers) -> dict[str, float]:
-    """By path, over the leaves of all items together."""
-    matched: dict[str, int] = defaultdict(int)
-    leaves: dict[str, int] = defaultdict(int)
+    """By path, over the leaves of all items together. One that no task expects isn't listed."""
+    matched, given, expected = Counter[str](), Counter[str](), Counter[str]()
     for fields in _leaf_counts(answers):
-        for path, (both, given, expected) in fields.items():
-            matched[path] += both
-            leaves[path] += given + expected
-    return {path: 2 * matched[path] / leaves[path] for path in sorted(leaves) if leaves[path]}
+        for path, counts in fields.items():
+            for total, leaves in zip((matched, given, expected), counts, strict=True):
+                total[path] += leaves
+    return {path: 2 * matched[path] / (given[path] + expected[path]) for path in sorted(+expected)}
 
 
 def _leaf_counts(answers: Answers) -> Iterator[Mapping[str, Sequence[int]]]:

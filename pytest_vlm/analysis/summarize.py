@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from pytest_vlm.analysis.answers import by_candidate
+from pytest_vlm.analysis.answers import by_candidate, skipped_tasks
 from pytest_vlm.analysis.baseline import decode_baseline
 from pytest_vlm.analysis.candidate import candidate_figures
 from pytest_vlm.analysis.cascade import cascades
@@ -14,6 +14,7 @@ from pytest_vlm.analysis.cost import spend
 from pytest_vlm.analysis.decision import decide
 from pytest_vlm.analysis.figures import CandidateSummary
 from pytest_vlm.analysis.gates import judge_gates
+from pytest_vlm.analysis.kept import kept_metrics, stored_summary
 from pytest_vlm.analysis.metrics import user_metrics
 from pytest_vlm.analysis.regression import regressions
 from pytest_vlm.analysis.review import review_figures
@@ -27,11 +28,15 @@ from pytest_vlm.records.layout import BASELINE
 
 def summarize(run: Run, hooks: Hooks) -> Summary:
     answers, metrics = by_candidate(run), user_metrics(hooks)
+    stored = stored_summary(run.path)
 
     @cache
     def figures(name: str, tag: str | None) -> CandidateSummary:
         its = answers[name] if tag is None else answers[name].tagged(tag)
-        return candidate_figures(its, metrics)
+        found = candidate_figures(its, metrics)
+        kept = kept_metrics(stored, name, found if tag is None else figures(name, None), tag)
+        found.metrics = dict(sorted((kept | found.metrics).items()))
+        return found
 
     candidates = {name: figures(name, None) for name in answers}
     missing = run.missing()
@@ -47,7 +52,7 @@ def summarize(run: Run, hooks: Hooks) -> Summary:
         gates=judge_gates(run, answers, figures, changes, complete),
         comparisons=compare_pairs(answers),
         complete=complete,
-        tasks=len(run.tasks),
+        tasks=len(run.tasks) - len(skipped_tasks(run)),
         cascades=cascades(answers, candidates),
         regressions=changes,
         suspect_labels=suspect_labels(answers.values()),
@@ -76,7 +81,9 @@ def _notes(run: Run, summary: Summary) -> list[str]:
         notes.append(f"This is part of a run: {manifest.subset}.")
     if manifest.options.sample and len(run.tasks) < manifest.population:
         notes.append(f"This is a pilot on {len(run.tasks):,} of {manifest.population:,} tasks.")
-    if any(manifest.unselected.values()):
+    if skipped := skipped_tasks(run):
+        notes.append(f"The figures leave out {count(len(skipped), 'skipped task')}.")
+    if any(key in run.tasks and key not in skipped for key, _ in run.left_out()):
         notes.append("The candidates weren't all asked the same tasks; pairs use those they share.")
     if described := sum(task.scoring.get("type") == "description" for task in run.tasks.values()):
         notes.append(

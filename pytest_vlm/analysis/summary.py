@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from pytest_vlm.analysis.figures import CandidateSummary, ErrorCause, Interval, Spend
+from pytest_vlm.analysis.wording import listing
 
 GateStatus = Literal["passed", "failed", "skipped"]
 
@@ -92,6 +93,20 @@ class Regression(Struct, kw_only=True):
     latency: LatencyChange
     regressed: bool
     notes: list[str] = []
+
+    def particulars(self) -> list[str]:
+        """The lines that follow its figures."""
+        lists = {
+            "Lost": self.lost,
+            "Won": self.won,
+            "Added": self.added,
+            "Changed": self.changed,
+            "Removed or not run": self.removed,
+        }
+        named = (
+            f"{how} ({len(keys):,}): {listing(keys, 20)}" for how, keys in lists.items() if keys
+        )
+        return [*named, self.latency.sentence, *self.notes]
 
 
 class SuspectLabel(Struct, kw_only=True):

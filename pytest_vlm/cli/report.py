@@ -31,23 +31,22 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Write report.html, report.md, CSV files and charts from a run's records."""
-    from pytest_vlm.analysis import check_gates, formal_problems, summarize
-    from pytest_vlm.records import find_runs, integrity_problems, read_run
+    from pytest_vlm.analysis import formal_problems, summarize
+    from pytest_vlm.analysis.gate_syntax import require_metrics
+    from pytest_vlm.operations.status import newest_run
+    from pytest_vlm.records import integrity_problems, read_run
     from pytest_vlm.report import append_step_summary, terminal_summary, write_report
     from pytest_vlm.running import Project
 
     project = Project.open(config)
-    if (folder := folder or next(iter(find_runs(project.runs_folder)), None)) is None:
-        raise UsageError(f"no run in {project.runs_folder}: name a run folder")
+    folder = folder or newest_run(project.runs_folder)
     run = read_run(folder)
-    if formal and (problems := formal_problems(run) or integrity_problems(folder)):
+    edits = integrity_problems(folder)
+    if formal and (problems := formal_problems(run) or edits):
         raise UsageError("\n  ".join([f"{folder} is not a formal run:", *problems]))
-    try:
-        check_gates(run.manifest.options.gates, project.hooks, run.manifest.known_tags)
-    except UsageError as error:  # or a gate that passed would be rewritten as failed
-        remedy = "If it is your own, name its module in the `plugins` setting."
-        raise UsageError(f"{error}\n{remedy}") from None
     summary = summarize(run, project.hooks)
+    require_metrics(run.manifest.options.gates, summary)
+    summary.notes += [f"This run was changed after it was written ({edit})." for edit in edits[:1]]
     page, *_ = write_report(run, summary, project.hooks, out, media=not no_media)
     append_step_summary(run, summary, project.hooks)
     show(terminal_summary(run, summary, shutil.get_terminal_size().columns))

@@ -1,13 +1,17 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pytest_vlm.cli import derived
-from pytest_vlm.cli.common import ConfigOption
+from pytest_vlm.cli.derived import show_results, with_shared_options
+
+if TYPE_CHECKING:
+    from pytest_vlm.operations.deriving import Deriving
 
 
+@with_shared_options
 def command(
+    deriving: "Deriving",
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder. It isn't changed.")],
     tasks: Annotated[
         list[Path] | None,
@@ -15,32 +19,20 @@ def command(
             metavar="[TASKS]...", help="Corrected task files. Default: the run's, as they are now."
         ),
     ] = None,
-    out: derived.OutOption = None,
     allow_changed: Annotated[
         bool,
         typer.Option("--allow-changed", help="Score tasks whose question or media changed, too."),
     ] = False,
-    gate: derived.GateOption = None,
-    fail_under: derived.FailUnderOption = None,
-    baseline: derived.BaselineOption = None,
-    require: derived.RequireOption = None,
-    tolerance: derived.ToleranceOption = None,
-    report: derived.ReportOption = False,
-    overwrite: derived.OverwriteOption = False,
-    config: ConfigOption = None,
 ) -> None:
     """Score a run's responses by corrected tasks or scorers, into a new folder, without a model.
 
     The exit code is 1 if a gate fails.
     """
-    from pytest_vlm.operations.deriving import Judging, Output
     from pytest_vlm.operations.rescore import rescore
-    from pytest_vlm.running import Project
 
-    project = Project.open(config)
-    rescored = rescore(run, tasks or (), project, allow_changed)
-    Judging(gate or (), fail_under, baseline, require, tolerance).apply(rescored, project)
-    summary = Output(out, overwrite, report).write(rescored, [run], project).summary
-    derived.show_results(rescored, summary)
+    rescored = rescore(run, tasks or (), deriving.project, allow_changed)
+    summary = deriving.judge(rescored, [run])
+    deriving.write(rescored, summary, [run])
+    show_results(rescored, summary)
     if not summary.passed:
         raise typer.Exit(1)

@@ -6,14 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from pytest_vlm.analysis.answers import skipped_tasks
 from pytest_vlm.analysis.pairing import fingerprints, pair_tasks
 from pytest_vlm.analysis.timing import TIMED_ON, timed_on
 from pytest_vlm.analysis.wording import count
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.record import Record
-from pytest_vlm.core.task import Task
+from pytest_vlm.core.task import Task, task_key
 from pytest_vlm.operations.deriving import shared_environment
-from pytest_vlm.records import CandidateEntry, Run, read_run
+from pytest_vlm.records import CandidateEntry, Run, integrity_problems, read_run
 
 
 def join_runs(paths: Sequence[Path]) -> Run:
@@ -83,15 +84,15 @@ def _labels(folders: Sequence[Path]) -> list[str]:
 def _counterparts(first: Run, run: Run) -> dict[str, str]:
     """The first run's keys to this run's, for the tasks that are the same and have a result."""
     marks, theirs = fingerprints(first), fingerprints(run)
-    unanswered = {
-        (slot.task_file, slot.task_id) for slot in run.missing() if slot.phase == "measure"
+    unanswered = skipped_tasks(run) | {
+        task_key(slot.task_file, slot.task_id) for slot in run.missing() if slot.phase == "measure"
     }
     return {
         key: other
         for key, other in pair_tasks(marks, theirs).items()
         if marks[key].subject == theirs[other].subject
         and first.tasks[key].scoring == run.tasks[other].scoring
-        and (run.tasks[other].file, run.tasks[other].id) not in unanswered
+        and other not in unanswered
     }
 
 
@@ -123,6 +124,8 @@ def _notes(
 ) -> Iterator[str]:
     yield f"Joined from {', '.join(labels)}, on the {count(len(tasks), 'task')} that they share."
     for run, label, its in zip(runs, labels, keys, strict=True):
+        if run.path and (edits := integrity_problems(run.path)):
+            yield f"{label} was changed after it was written ({edits[0]})."
         if left_out := len(run.tasks) - len(tasks):
             yield f"Left out of {label}: {count(left_out, 'task')} that the runs don't share."
         reworded = sum(_wording(task) != _wording(run.tasks[its[k]]) for k, task in tasks.items())

@@ -7,7 +7,10 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from pytest_vlm.analysis import check_gates, load_baseline, summarize
+from pytest_vlm.analysis import Summary, check_gates, load_baseline, summarize
+from pytest_vlm.analysis.gate_syntax import LOAD_IT, require_metrics
+from pytest_vlm.analysis.kept import stored_summary
+from pytest_vlm.analysis.metrics import user_metrics
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.records import (
     Environment,
@@ -20,25 +23,29 @@ from pytest_vlm.records import (
     write_summary,
 )
 from pytest_vlm.report import write_report
-from pytest_vlm.running import Finished, Project
+from pytest_vlm.running import Project
 
 
-@dataclass(frozen=True)
-class Judging:
-    """Gates to add to a run's own, and settings to replace its own."""
+@dataclass(frozen=True, kw_only=True)
+class Deriving:
+    """Gates to add to a new run's own, settings to replace its own, and where it goes."""
 
-    gates: Sequence[str] = ()
-    fail_under: float | None = None
-    baseline: Path | None = None
-    require: Literal["all", "any"] | None = None
-    tolerance: float | None = None
+    project: Project
+    gates: Sequence[str]
+    baseline: Path | None
+    require: Literal["all", "any"] | None
+    tolerance: float | None
+    out: Path | None
+    """By default a new folder among the project's runs."""
+    overwrite: bool
+    report: bool
 
-    def apply(self, run: Run, project: Project) -> None:
-        floor = [] if self.fail_under is None else [f"score>={self.fail_under}"]
-        added, options = [*self.gates, *floor], run.manifest.options
-        check_gates(added, project.hooks, run.manifest.known_tags)
+    def judge(self, run: Run, sources: Sequence[Path]) -> Summary:
+        hooks, options = self.project.hooks, run.manifest.options
         if self.tolerance is not None and not 0 <= self.tolerance <= 1:
             raise UsageError(f"The tolerance can't be {self.tolerance}: give a score from 0 to 1.")
+        added = [gate for gate in self.gates if gate not in options.gates]
+        check_gates(added, hooks, run.manifest.known_tags)
         run.manifest.options = replace(
             options,
             gates=tuple(dict.fromkeys([*options.gates, *added])),
@@ -47,23 +54,20 @@ class Judging:
         )
         if self.baseline:
             run.baseline = load_baseline(self.baseline)
+        summary = summarize(run, hooks)
+        require_metrics(options.gates, summary)
+        stored = (its for path in sources for its in stored_summary(path).candidates.values())
+        lost = {name for its in stored for name in its.metrics} - user_metrics(hooks).keys()
+        notes = [f"The metric {name} is left out: {LOAD_IT}" for name in sorted(lost)]
+        run.manifest.notes = list(dict.fromkeys([*run.manifest.notes, *notes]))
+        return summary
 
-
-@dataclass(frozen=True)
-class Output:
-    folder: Path | None = None
-    """By default a new one among the project's runs."""
-    overwrite: bool = False
-    report: bool = False
-
-    def write(self, run: Run, sources: Sequence[Path], project: Project) -> Finished:
-        summary = summarize(run, project.hooks)
-        run.path = self.folder or new_run_folder(project.runs_folder)
+    def write(self, run: Run, summary: Summary, sources: Sequence[Path]) -> None:
+        run.path = self.out or new_run_folder(self.project.runs_folder)
         write_run(run.path, run, sources, self.overwrite)
         write_summary(run.path, summary)
         if self.report:
-            write_report(run, summary, project.hooks)
-        return Finished(run, summary, run.path)
+            write_report(run, summary, self.project.hooks)
 
 
 def read_source(path: Path) -> Run:

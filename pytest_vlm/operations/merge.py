@@ -179,7 +179,9 @@ def _manifest(manifests: Sequence[Manifest]) -> Manifest:
             for name in first.candidates
         },
         media={name: digest for each in manifests for name, digest in each.media.items()},
+        known_tags=sorted({tag for each in manifests for tag in each.known_tags}),
         unselected=unselected,
+        python_tests=list(dict.fromkeys(test for each in manifests for test in each.python_tests)),
         environment=environment,
         notes=list(dict.fromkeys(notes)),
     )

@@ -64,7 +64,7 @@ def outline(run: Run, summary: Summary, hooks: Hooks) -> Outline:
     parts = [
         Part("results", "Results", comparison),
         Part("quality", "Quality", answers),
-        Part("speed", "Speed and cost", effort),
+        Part("speed", "Speed and cost" if resources.has_costs(summary) else "Speed", effort),
         Part("more", "More", [*_users_sections(run, summary, hooks)]),
     ]
     origin = filled(provenance.models(run), provenance.environment(run))

@@ -4,6 +4,7 @@ import sys
 import textwrap
 from collections.abc import Iterator
 
+from pytest_vlm.analysis.wording import listing
 from pytest_vlm.report.section import Section
 from pytest_vlm.report.text import clip, display_width, one_line
 
@@ -40,6 +41,16 @@ class Screen:
             yield f"and {len(section.rows) - MOST_ROWS:,} more, in summary.json", ""
         for paragraph in section.paragraphs:
             yield from self.prose(paragraph)
+
+    def inline(self, section: Section) -> Iterator[Line]:
+        """A lone candidate's table, which is one row or one column of figures, as a sentence."""
+        heading, rows = section.grid()
+        pairs = (
+            list(zip(heading, *rows, strict=True))[1:] if heading[0].text == "candidate" else rows
+        )
+        figures = listing([" ".join(cell.text for cell in pair) for pair in pairs], MOST_ROWS)
+        sentences = [f"{figures}."] * bool(rows) + section.paragraphs
+        yield from self.prose(" ".join([f"{section.title}:", *sentences]))
 
     def fits(self, section: Section) -> bool:
         return not section.rows or _width(self._columns(section)) <= self.width

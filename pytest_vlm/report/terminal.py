@@ -27,20 +27,22 @@ def terminal_summary(run: Run, summary: Summary, width: int) -> list[Line]:
         scores = [quality.scores(summary, title, with_outcomes=False), quality.outcomes(summary)]
     brief = resources.brief(summary)
     rerouted = any(len(c.providers) > 1 for c in summary.candidates.values())
-    sections = filled(
-        *scores,
-        quality.by_tag(summary),
+    figures = filled(
         quality.structured(summary),
         quality.field_f1(summary),
         quality.metrics(summary),
         quality.judge(summary),
-        quality.perturbations(summary),
     )
-    sections += [brief] if brief.rows or brief.text else []
-    sections += filled(resources.projection(summary))
+    figures += [brief] if brief.rows or brief.text else []
+    figures += filled(resources.projection(summary))
+    blocks = [list(screen.section(table)) for table in filled(*scores, quality.by_tag(summary))]
+    if len(summary.candidates) == 1:
+        blocks.append([line for section in figures for line in screen.inline(section)])
+        figures = []
+    sections = figures + filled(quality.perturbations(summary))
     sections += [resources.routes(summary)] if rerouted else []
     sections += [*quality.review(summary), *decision.regressions(summary)]
-    blocks = [list(screen.section(section)) for section in sections]
+    blocks += [list(screen.section(section)) for section in sections]
     blocks += [list(part(summary, screen)) for part in (_errors, _caveats, _gates, _reasons)]
     blocks.append(list(screen.prose(summary.verdict, "green" if summary.recommended else "bold")))
     return [line for block in blocks if block for line in (("", ""), *block)][1:]

@@ -6,7 +6,7 @@ import sys
 import msgspec
 import pytest
 
-from pytest_vlm.analysis import formal_problems, task_scores, timed_records, wording
+from pytest_vlm.analysis import formal_problems, timed_records, wording
 from pytest_vlm.records import Review, Verdict
 from tests.runs import (
     FILE,
@@ -39,7 +39,6 @@ def test_the_score_is_a_mean_of_task_means_over_the_last_final_measured_records(
     run = make_run({"a": [["timeout", 0], [1, 1], [None, None]]}, extra=extra)
     figures = summary_of(run).candidates["a"]
     assert (figures.score, figures.tasks, figures.scored_tasks, figures.items) == (0.75, 3, 2, 6)
-    assert task_scores(run, "a") == {f"{FILE}::t0": 0.5, f"{FILE}::t1": 1}
 
 
 def test_the_keys_of_summary_json(summary_of):
@@ -214,6 +213,8 @@ def test_blank_shows_what_is_answered_without_seeing(figures_of):
         ([{"score": 0, "outcome": "truncated"}], "--vlm-max-tokens"),
         ([{"score": 0, "outcome": "misformatted"}], "the answer alone"),
         ([{"score": 1, "provider": name} for name in "AAB"], "A (2), B (1)"),
+        (answers([0, 0], outcome="unparsed", details={"hint": "Ask."}), "2 responses. Ask."),
+        (answers([0, 0], outcome="misformatted", details={"hint": "Ask."}), "the answer alone"),
         (answers([0, 0], details={"hint": "Set scale: 1000."}), "2 answers: Set scale: 1000."),
     ],
 )
@@ -297,3 +298,15 @@ def test_wording():
     ]
     assert [wording.percent(share) for share in (1, 0.9999, 0.0001)] == ["100%", "99.9%", "<0.1%"]
     assert [wording.duration(ms) for ms in (999.6, 250, 180_000)] == ["1 s", "250 ms", "3 min"]
+
+
+def test_a_task_sent_ahead_and_then_skipped_is_spend_and_nothing_else(summary_of):
+    run = make_run({"a": [{"score": 1, "cost_usd": 1.0}, {"score": 0, "cost_usd": 2.0}]})
+    late = make_record(run.tasks[f"{FILE}::t1"], "a", "timeout", final=False, cost_usd=4.0)
+    run.records.append(late)
+    run.manifest.unselected = {"a": [late.key]}
+    summary = summary_of(run)
+    figures = summary.candidates["a"]
+    assert (summary.tasks, figures.score, figures.cost_per_item, figures.retries) == (1, 1, 1, 0)
+    assert summary.spend.by_purpose == {"measured": 1, "skipped": 6}
+    assert summary.notes == ["The figures leave out 1 skipped task."]

@@ -112,7 +112,7 @@ def test_a_users_metric_is_summarized_and_gated(judged):
     plugin = metrics(misses=lambda records: sum(not record.score for record in records))
     check_gates(["misses<=1"], hooks_from(plugin), ())
     assert judged("misses<=1", [0, 1, "timeout"], plugin).value == 2
-    assert "`plugins`" in judged("misses<=1", [1]).message
+    assert "no data" in judged("misses<=1", [1]).message
 
 
 @pytest.mark.parametrize("metric", [lambda _: 1 / 0, lambda _: float("nan"), lambda _: "high"])
@@ -155,3 +155,17 @@ def test_only_a_gate_over_all_errors_judges_them():
 def test_the_docs_name_every_metric(pytestconfig):
     page = (pytestconfig.rootpath / "docs/gates.md").read_text(encoding="utf-8")
     assert [name for name in METRICS if not re.search(rf"`{name}[`\[]", page)] == []
+
+
+@pytest.mark.parametrize(
+    ("idle", "statuses"), [("b", ["passed", "skipped"]), ("ab", ["failed", "failed"])]
+)
+def test_a_deselected_candidate_is_skipped_unless_none_is_left(summary_of, idle, statuses):
+    run = make_run({"a": [1], "b": [0]}, gates=("score>=1",))
+    run.manifest.unselected = {name: list(run.tasks) for name in idle}
+    assert [gate.status for gate in summary_of(run).gates] == statuses
+
+
+def test_a_gate_says_how_many_of_its_tasks_had_no_score(summary_of):
+    (gate,) = summary_of({"a": [1, None, None]}, gates=("score>=1",)).gates
+    assert "(3 tasks, 2 unscored)" in gate.message

@@ -46,9 +46,28 @@ def test_a_collapse_on_one_picture_fails_when_that_is_the_whole_suite(against):
     assert "each task counted on its own" in summary.gates[0].message
 
 
-def test_too_few_tasks_are_said_to_prove_nothing(against):
-    (gate,) = against(make_run({"a": [1] * 3}), make_run({"a": [0] * 3})).gates
-    assert "No loss on just 3 tasks" in gate.message
+@pytest.mark.parametrize(
+    ("now", "passed"), [([0, 0], True), ([0, 0, 0], False), ([0, 0, 0, 1], True), ([0] * 4, False)]
+)
+def test_a_tiny_suite_fails_only_by_losing_every_mark_and_says_so(against, now, passed):
+    summary = against(make_run({"a": [1] * len(now)}), make_run({"a": now}))
+    assert summary.passed == passed
+    assert f"on just {len(now)} tasks" in summary.gates[0].message
+
+
+def test_a_tag_lost_on_too_few_pictures_to_fail_is_pointed_out(against):
+    tasks = make_tasks(100, per_picture=5)
+    tasks[:10] = [replace(task, tags=("ocr",)) for task in tasks[:10]]
+    now = make_run({"a": [0] * 10 + [1] * 90}, tasks)
+    (gate,) = against(make_run({"a": [1] * 100}, tasks), now).gates
+    assert "The tag ocr lost 10 tasks and won none, but on 2 media groups" in gate.message
+
+
+def test_a_task_that_is_now_skipped_is_said_not_to_have_run(against):
+    now = make_run({"a": [1, 0]})
+    now.manifest.unselected = {"a": [f"{FILE}::t1"]}
+    summary = against(make_run({"a": [1, 1]}), now)
+    assert summary.regressions["a"].removed == [f"{FILE}::t1"]
 
 
 def test_edited_moved_added_and_removed_tasks(against):

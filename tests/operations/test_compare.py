@@ -60,3 +60,15 @@ def test_the_command(workspace):
     assert not (workspace.path / "reports").exists()
     for others in ([], ["one"], ["far"], ["absent"]):
         assert vlm("compare", "one", *others).code == 4
+
+
+def test_edited_records_are_named_and_skipped_tasks_left_out(tmp_path):
+    partial = make_run({"b": [1, 1]})
+    partial.manifest.unselected = {"b": list(partial.tasks)[1:]}
+    write_run(tmp_path / "one", make_run({"a": answers([1, 0], latency_ms=5.0)}))
+    write_run(tmp_path / "two", partial)
+    records = tmp_path / "one" / "records.jsonl"
+    records.write_bytes(records.read_bytes().replace(b"5.0", b"4.0"))
+    run = join_runs([tmp_path / "one", tmp_path / "two"])
+    assert len(run.tasks) == 1
+    assert any("one was changed after it was written" in note for note in run.manifest.notes)

@@ -137,3 +137,23 @@ def test_shards_may_differ_in_their_processor_but_not_their_arithmetic(
         write_run(shard.path, shard, overwrite=True)
     ran = vlm("merge", "shards")
     assert (ran.code, words in ran.output) == (code, True)
+
+
+def test_python_tests_and_their_tags_are_joined(workspace):
+    run_shards(workspace)
+    shard = read_run(workspace.path / "shards/2")
+    shard.manifest.python_tests, shard.manifest.known_tags = ["test_a.py::test_a"], ["scripted"]
+    write_run(shard.path, shard, overwrite=True)
+    assert vlm("merge", "shards", "-o", "out", "--gate=score[scripted]>=0").code == 0
+    assert workspace.run().manifest.python_tests == ["test_a.py::test_a"]
+
+
+def test_a_metric_that_only_pytest_loaded_is_not_lost_in_silence(workspace):
+    workspace.write("conftest.py", "def pytest_vlm_metrics():\n    return {'size': len}\n")
+    workspace.tasks(right(1))
+    assert workspace.echo("--vlm-shard=1/1").code == 0
+    ran = vlm("merge", "out")
+    assert (ran.code, "The metric size is left out" in ran.output) == (0, True)
+    assert workspace.echo("--vlm-shard=1/1", "--vlm-gate=size>=1", "--vlm-overwrite").code == 0
+    ran = vlm("merge", "out")
+    assert (ran.code, "`plugins` setting" in ran.output) == (4, True)

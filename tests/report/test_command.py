@@ -1,6 +1,11 @@
+from types import ModuleType
+
 import pytest
 
+from pytest_vlm.analysis import summarize
 from pytest_vlm.cli.app import main
+from pytest_vlm.core.hooks import hooks_from
+from pytest_vlm.records import read_run, write_run, write_summary
 from tests.report.samples import stored
 from tests.runs import answers, make_entry, make_record, make_run, make_tasks
 
@@ -81,3 +86,36 @@ def test_a_gate_on_a_metric_that_is_not_loaded_is_not_rewritten_as_failed(report
     code, output = report("run")
     assert code == 4
     assert "`plugins` setting" in output
+
+
+def with_a_metric(folder):
+    run = make_run({"a": [1, 0]}, make_tasks(2, tags=("ocr",)), gates=("size[ocr]>=2", "size<=2"))
+    stored(run, folder)
+    plugin = ModuleType("conftest")
+    plugin.pytest_vlm_metrics = lambda: {"size": len}
+    write_summary(folder, summarize(read_run(folder), hooks_from(plugin)))
+    return folder / "summary.json"
+
+
+def test_a_metric_from_conftest_is_kept_with_its_gates(report, tmp_path):
+    file = with_a_metric(tmp_path / "run")
+    before = file.read_bytes()
+    code, output = report("run")
+    assert (code, "Gates: 2 passed" in output) == (0, True)
+    assert file.read_bytes() == before
+
+
+def test_a_kept_metric_does_not_outlive_its_records(report, tmp_path):
+    file = with_a_metric(tmp_path / "run")
+    before = file.read_bytes()
+    write_run(file.parent, make_run({"a": [1, 1]}, gates=("size<=2",)), overwrite=True)
+    file.write_bytes(before)
+    assert report("run")[0] == 4
+
+
+def test_a_report_of_edited_records_says_so(report, tmp_path):
+    stored(formal_run(), tmp_path / "run")
+    records = tmp_path / "run" / "records.jsonl"
+    records.write_bytes(records.read_bytes().replace(b"5.0", b"4.0"))
+    assert report("run")[0] == 0
+    assert b"changed after it was written" in (tmp_path / "run" / "report.md").read_bytes()

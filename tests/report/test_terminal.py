@@ -85,7 +85,9 @@ def test_reused_work_shows_no_latency():
 
 def test_a_latency_says_its_kind_and_count_and_a_timeout_is_named():
     row = answers([1, 1, "timeout"], latency_ms=50.0, timing="concurrent")
-    assert "50 ms timeout 3 concurrent" in words_of(make_run({"a": row}))
+    assert "Latency: p50 50 ms, p95 timeout, timings 3 concurrent." in words_of(
+        make_run({"a": row})
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,9 +97,9 @@ def test_a_latency_says_its_kind_and_count_and_a_timeout_is_named():
         "measured $1.00",
         "warm-ups $0.125",
         "retries $0.50",
-        "projected from this sample candidate tasks time cost a 400",
+        "projected from this sample: tasks 400",
         "a changed Acme (3), Zenith (1)",
-        "a 0.750",
+        "grades: grade 0.750",
         "a blank 1.000 0.250 +0.750",
         f"with the picture blanked: {FILE}::t0",
     ],
@@ -121,7 +123,7 @@ def test_a_regression_lists_the_lost_tasks(tmp_path):
     run = make_run({"a": [0] * 10 + [1] * 10})
     run.baseline = load_baseline(tmp_path / "before")
     assert "1.000 0.500 regressed -0.500" in words_of(run)
-    assert f"Lost: {FILE}::t0, {FILE}::t1" in words_of(run)
+    assert f"Lost (10): {FILE}::t0, {FILE}::t1" in words_of(run)
 
 
 def test_model_text_brings_no_control_characters():
@@ -164,4 +166,16 @@ def test_a_hint_that_holds_for_several_candidates_is_printed_once():
 def test_invented_fields_do_not_crowd_out_the_real_ones():
     fields = {f"invented{n}": [0, 1, 0] for n in range(50)} | {"total": [1, 1, 1]}
     text = words_of(make_run({"a": [{"score": 0.1, "details": {"fields": fields}}]}))
-    assert "total 1.000" in text
+    assert "F1 by field: total 1.000." in text
+
+
+@pytest.mark.parametrize(
+    ("fields", "title"),
+    [
+        ({"latency_ms": 5.0}, "Latency"),
+        ({"cost_usd": 0.5}, "Cost"),
+        ({"latency_ms": 5.0, "peak_memory_mib": 9.0, "cost_usd": 0.5}, "Latency, memory and cost"),
+    ],
+)
+def test_a_heading_names_only_what_is_under_it(fields, title):
+    assert title in lines_of(make_run({name: answers([1], **fields) for name in "ab"}))

@@ -2,7 +2,6 @@
 
 from pytest_vlm.analysis import Comparison, Summary
 from pytest_vlm.analysis.summary import Change, Regression
-from pytest_vlm.analysis.wording import listing
 from pytest_vlm.report import units
 from pytest_vlm.report.section import Cell, Section, Tone, figure, tabulate
 from pytest_vlm.report.standing import cost_note, item_cost, percentile, ranked, timing
@@ -54,14 +53,6 @@ def _regression(name: str, regression: Regression) -> Section:
         text = units.change(item.after - item.before)
         return figure(f"regressed {text}", "bad") if item.regressed else figure(text)
 
-    task_lists = {
-        "Lost": regression.lost,
-        "Won": regression.won,
-        "Added": regression.added,
-        "Changed": regression.changed,
-        "Removed": regression.removed,
-    }
-    paragraphs = [f"{label}: {listing(keys, 20)}" for label, keys in task_lists.items() if keys]
     return tabulate(
         f"{name} against the baseline's {regression.baseline_candidate}",
         "tasks",
@@ -74,7 +65,7 @@ def _regression(name: str, regression: Regression) -> Section:
             "lost": lambda item: f"{item.lost:,}",
             "won": lambda item: f"{item.won:,}",
         },
-        "\n\n".join([regression.latency.sentence, *regression.notes, *paragraphs]),
+        "\n\n".join(regression.particulars()),
     )
 
 

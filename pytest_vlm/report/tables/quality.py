@@ -185,8 +185,6 @@ def _by_name(
     cell: Callable[[float | None], object],
 ) -> Section:
     columns = {name: values(candidate) for name, candidate in ranked(summary)}
-    known = {name for column in columns.values() for name in column}
-    # A model can invent fields without end. They score 0, so they come after those that matter.
-    names = sorted(known, key=lambda name: (not any(c.get(name) for c in columns.values()), name))
+    names = sorted({name for column in columns.values() for name in column})
     rows = [[name, *(cell(column.get(name)) for column in columns.values())] for name in names]
     return Section(title, "", [key, *columns], rows)

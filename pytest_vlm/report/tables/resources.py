@@ -16,14 +16,22 @@ PURPOSES = {
     "time_sample": "time sample",
     "perturbed": "perturbed",
     "ask": "vlm.ask",
+    "skipped": "skipped tests",
 }
 
 
 def brief(summary: Summary) -> Section:
     """What fits a terminal's line."""
-    priced = any(c.cost_per_item is not None for c in summary.candidates.values())
+    figures = summary.candidates.values()
+    priced = any(c.cost_per_item is not None for c in figures)
+    topics = {
+        "latency": any(c.latency_ms.count for c in figures) or _untimed(summary),
+        "memory": any(c.peak_memory_mib for c in figures),
+        "cost": has_costs(summary),
+    }
+    title = ", ".join(topic for topic, shown in topics.items() if shown)
     return tabulate(
-        "Latency, memory and cost",
+        " and ".join(title.rsplit(", ", 1)).capitalize(),
         "candidate",
         ranked(summary),
         {
@@ -36,6 +44,12 @@ def brief(summary: Summary) -> Section:
             "cost/item": lambda c: item_cost(c) if priced else units.ABSENT,
         },
         " ".join([cost_note(summary), spend_sentence(summary), _untimed(summary)]).strip(),
+    )
+
+
+def has_costs(summary: Summary) -> bool:
+    return any(
+        c.cost_per_item is not None or c.spend.known_usd for c in summary.candidates.values()
     )
 
 
