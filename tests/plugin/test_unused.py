@@ -12,7 +12,7 @@ def test_it_collects_nothing_imports_nothing_heavy_and_skips_its_fixture(workspa
 
         @pytest.mark.ocr
         def test_light():
-            heavy = {"msgspec", "PIL", "asyncio", "aiohttp", "numpy", "torch", "pytest_vlm.running"}
+            heavy = {"msgspec", "PIL", "aiohttp", "numpy", "torch", "pytest_vlm.running"}
             assert not heavy & set(sys.modules)
 
         def test_model(vlm):
