@@ -12,10 +12,10 @@ _PHRASE = r"(?<![a-z])answer(?:[ \t]*+[:：]|[ \t]++is\b(?:[ \t]*+[:：])?)"
 _DECLARES = re.compile(_PHRASE, re.IGNORECASE)
 _DECLARES_OR_EQUALS = re.compile(rf"{_PHRASE}|(?<![<>!=])=++>?|[≈＝]", re.IGNORECASE)
 _LATEX_STYLE = re.compile(r"\\(?:text[a-z]{0,6}|math[a-z]{2,4}|mbox|boldsymbol) ?\{([^{}]*+)\}")
+_LATEX_POWER = re.compile(r"\^\{([^{}]*+)\}")
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*+)\}\{([^{}]*+)\}")
 _LATEX_SIGNS = {
     "{,}": ",",
-    "^{\\circ}": "°",
     "^\\circ": "°",
     "\\times": "×",
     "\\cdot": "×",
@@ -66,6 +66,7 @@ def without_latex(text: str) -> str:
         text = math[1] or math[2]
     if "\\" not in text and "{" not in text:
         return text.strip()
+    text = _LATEX_POWER.sub(r"^\1", text)
     for _ in range(3):
         text = _LATEX_STYLE.sub(r"\1", text)
     for latex, plain in _LATEX_SIGNS.items():

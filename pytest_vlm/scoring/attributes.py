@@ -17,9 +17,11 @@ from pytest_vlm.scoring.settings import Settings, settings_of
 from pytest_vlm.scoring.text import fold, occurrences
 
 Group = Annotated[list[Annotated[str, Meta(pattern=r"\S")]], Meta(min_length=1)]
+_BULLET = r"(?:[-*+•–] |•|\(?\d{1,3}[.)] )"
+_WRAPPED_ITEM = re.compile(rf"^[ \t]*+{_BULLET}.*+(?:\n[ \t]++(?!{_BULLET})\S.*+)++", re.MULTILINE)
 # A list item is passed over whole. The marks inside 1.5 and 13:15 end nothing.
 _BREAKS = re.compile(
-    r"(?P<item>^(?:[-*+•–] |•|\(?\d{1,3}[.)] ).*)|[\n;!?。、]|(?<!\d)[.,:]|[.,:](?!\d)|\band\b",
+    rf"(?P<item>^{_BULLET}.*)|[\n;!?。、]|(?<!\d)[.,:]|[.,:](?!\d)|\band\b",
     re.MULTILINE,
 )
 
@@ -40,7 +42,8 @@ class Attributes(Scorer):
     def score(self, task: Task, reply: Reply) -> Score:
         settings = settings_of(task, AttributesSettings)
         groups = [[fold(term) for term in group] for group in settings.groups]
-        places = _places(groups, "\n".join(map(fold, reply.text.splitlines())))
+        text = _WRAPPED_ITEM.sub(lambda item: " ".join(item[0].split()), reply.text)
+        places = _places(groups, "\n".join(map(fold, text.splitlines())))
         names = [" ".join(group) for group in settings.groups]
         if settings.ordered:
             hits = list(_in_order(places))

@@ -8,6 +8,7 @@ from pytest_vlm.core.errors import TaskError
 from pytest_vlm.core.exchange import Frame, Reply
 from pytest_vlm.core.record import Score
 from pytest_vlm.core.task import Task
+from pytest_vlm.scoring.text import as_text
 
 
 class Scorer:
@@ -36,10 +37,6 @@ class Scorer:
 
 def unparsed(reason: str, **details: Any) -> Score:
     return Score(0.0, "unparsed", {"reason": reason, **details})
-
-
-def as_text(value: str | float | bool) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def expected_texts(task: Task) -> list[str]:

@@ -12,20 +12,22 @@ from pytest_vlm.core.task import Task
 from pytest_vlm.scoring.answers import declared, without_latex
 from pytest_vlm.scoring.base import Scorer, expected_texts, unparsed
 from pytest_vlm.scoring.settings import Settings, settings_of
-from pytest_vlm.scoring.text import composed, fold, joins, normalise, occurrences, quoted
+from pytest_vlm.scoring.text import composed, fold, normalise, occurrences, quoted
 
 _ALONE = re.compile(r"[\W_]*+([A-Za-z])(?![+#])[\W_]*+")
-# Not the letters of I'm, T-shirt, U.S., N/A, 20 °C or C++.
+# Not the letters of I'm, T-shirt, 3-D, U.S., N/A, 20 °C or C++.
 _LETTER = re.compile(
-    r"(?<![A-Za-z0-9°\\])(?<![A-Za-z]['’])(?<![A-Za-z]{2}-)(?<!\b[A-Za-z]\.)(?<!N/)[A-Za-z]"
+    r"(?<![A-Za-z0-9°\\])(?<![A-Za-z]['’])(?<![A-Za-z]{2}-)(?<!\d-)(?<!\b[A-Za-z]\.)(?<!N/)[A-Za-z]"
     r"(?![A-Za-z0-9+#]|['’-][A-Za-z]{2}|['’][smd]\b|\.[A-Za-z]\.|(?<=N)/A)"
 )
-_NEXT_WORD = re.compile(r"[ ]++[\"'“‘$]?([A-Za-z0-9]\w*+)")
+_NEXT_WORD = re.compile(r"[ ]++[\"'“‘$]?([A-Za-z0-9][\w-]*+)")
 # What follows the letter A, and never the article.
 _AFTER_LETTER = frozenset(
     {"is", "was", "or", "and", "nor", "but", "because", "since", "as", "if", "vs", "seems"}
     | {"appears", "looks", "would", "should", "could", "might", "may", "must", "has", "does"}
     | {"best", "fits", "matches", "shows", "describes", "correctly", "the", "ist", "est", "es"}
+    | {"in", "on", "at", "by", "for", "from", "with", "to", "of", "over", "due", "based", "given"}
+    | {"according", "considering", "which", "that", "this", "it", "here", "so", "though", "while"}
 )
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[\W_]*$")
 _LABELLED = re.compile(r"(?:[(\[]|\b(?:option|choice|letter) )$", re.IGNORECASE)
@@ -109,7 +111,8 @@ def _letters(text: str, options: dict[str, str]) -> tuple[set[str], set[str], se
         if letter not in options or letter in marked:
             continue
         before, after = text[max(start - 24, 0) : start], text[end : end + 40]
-        if any(map(joins, before[-1:] + after[:1])) or _is_word(written, before, after, options):
+        beside = before[-1:] + after[:1]  # the D of Déjà is in a word; a caseless script ends one
+        if beside.lower() != beside.upper() or _is_word(written, before, after, options):
             continue
         heads_line = before[-1:] in ("", "\n") and after[:1] in (".", ":")
         if written == letter or heads_line or after[:1] in (")", "]") or _LABELLED.search(before):

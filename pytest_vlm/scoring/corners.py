@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from pytest_vlm.scoring.text import composed, without_emphasis
+
 Box = tuple[float, float, float, float]
 
 _NUMBER = r"-?(?:\d{1,12}+(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d{1,2})?(?!\d)"
@@ -26,11 +28,13 @@ _NAMED = re.compile(
     re.IGNORECASE,
 )
 _BARE = re.compile(rf"(?<![\w.,\[(-])(?<![\d,;\[(] ){_FOUR}(?![\w]|{_GAP}-?\.?\d)")
+_LATEX = re.compile(r"\\(?:left|right|[,;!]|(?=[\[\]() ]))")
 _CUT_OFF = re.compile(r"\[\s*+-?\d[\d\s.,-]*+\Z")
 
 
 def boxes_in(text: str) -> Iterator[Box | None]:
     """None stands for a box that is only partly there."""
+    text = _LATEX.sub("", without_emphasis(composed(text)))
     lists = 0
     for match in _LIST.finditer(text):
         lists += 1

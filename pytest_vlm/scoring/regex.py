@@ -9,10 +9,10 @@ from msgspec import Meta
 from pytest_vlm.core.exchange import Frame, Reply
 from pytest_vlm.core.record import Score
 from pytest_vlm.core.task import Task
-from pytest_vlm.scoring.base import Scorer, as_text
+from pytest_vlm.scoring.base import Scorer
 from pytest_vlm.scoring.patterns import compiled, search
 from pytest_vlm.scoring.settings import Settings, settings_of
-from pytest_vlm.scoring.text import quoted
+from pytest_vlm.scoring.text import as_text, quoted
 
 
 class RegexSettings(Settings, frozen=True):

@@ -41,10 +41,6 @@ class Scorers:
             for name, scorer in each.items()
         }
 
-    @property
-    def types(self) -> list[str]:
-        return sorted(self._by_type)
-
     def prepare(self, task: Task, folders: Sequence[Path]) -> Task:
         """The task with its scoring type set, its settings checked and its schema inline."""
         if not task.scoring and task.expected is None and not task.options:

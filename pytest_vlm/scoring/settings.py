@@ -84,6 +84,8 @@ def _reworded(message: str, shape: type[Struct], noun: str) -> str:
         what = f"must be {' or '.join(map(json.dumps, get_args(next(literals))))}"
     elif " of length >= 1" in what or " matching regex" in what:
         what = "must not be empty"
+    if re.search(r"\bint\b.*, got `float`", what):
+        what = what.replace("`float`", "a number with a decimal point")
     what = re.sub(r"`([a-z| ]+)`", _kinds, what).replace("Expected", "must be")
     return f"the {noun} `{path}` {what.replace(', got', ', not')}" if path else what
 

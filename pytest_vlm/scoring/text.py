@@ -23,6 +23,11 @@ _UNSPACED = re.compile("CJK|IDEOGRAPHIC|HIRAGANA|KATAKANA|HANGUL|THAI|LAO|KHMER|
 _INSIDE_NUMBER = re.compile(r"(?<=\d[.,])\d|(?<=[-−])(?<!\w[-−])\d|(?<=\d)[.,]\d")
 
 
+def as_text(value: object) -> str:
+    """With true and false as JSON spells them, and nothing for null."""
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def composed(text: str, form: Literal["NFC", "NFKC"] = "NFKC") -> str:
     """In pieces, since Python sorts a run of accents in quadratic time."""
     if text.isascii():
@@ -75,7 +80,7 @@ def occurrences(phrase: str, text: str) -> Iterator[int]:
         if not (
             cuts_before
             or cuts_after
-            or text.startswith("++", end)
+            or text.startswith(("++", "#"), end)
             or _INSIDE_NUMBER.match(text, start)
             or (phrase[-1].isdigit() and _INSIDE_NUMBER.match(text, end))
         ):

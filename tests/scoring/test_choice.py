@@ -16,6 +16,7 @@ ANIMALS = ["cat", "dog", "a wooden bridge", "None"]
                 *('{"answer": "B"}', "<answer>(b)</answer>", "B. A dog", "A Dog", "B-dog"),
                 *("A is wrong.\nThe answer is B", "B. It is 20 °C in the U.S.A.", "B, B"),
                 *("B: it wears a T-shirt by an A-frame", "I'd say B", "Option_B", "It's A dog"),
+                *("الإجابة هي بـB", "A dog in 3-D", "A to-do list beside a dog"),
             )
         ],
         *[
@@ -23,7 +24,8 @@ ANIMALS = ["cat", "dog", "a wooden bridge", "None"]
             for response in (
                 *("a", "A.", "(A) is right", "A is correct", "A because it purrs", "A cat"),
                 *("I choose A given the ears", "Option A shows it", "A\nIt purrs.", "A) cat"),
-                *("A 是正确的", "A ist richtig"),
+                *("A 是正确的", "A ist richtig", "The answer is A based on the ears."),
+                *("The correct answer is A in this case", "Answer: A which purrs"),
             )
         ],
         ("A wooden bridge.", "C"),

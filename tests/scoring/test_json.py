@@ -37,6 +37,8 @@ def test_finds_the_one_value(score, response):
         '[{"seats": 4}',
         '{"seats": 4}, {"seats": 5',
         '[car, {"seats": 4}',
+        '{my car: {"seats": 4}',
+        '{car {"seats": 4}',
         '{car = {"seats": 4}}',
         '{car: {"seats": 4}}',
         '{"car": {"seats": 4},}',
@@ -145,6 +147,16 @@ def test_unordered(score, name):
     task["scoring"] = {"unordered": [name]}
     assert score(task, '{"items": [{"tags": ["b", "a", "a"]}]}').value == 1
     assert score(task, '{"items": [{"tags": ["b", "a", "b"]}]}').value == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    ("names", "rows_swapped", "cells_swapped"),
+    [(["rows"], 1, 0), (["rows[*]"], 0, 1), (["rows", "rows[*]"], 1, 1)],
+)
+def test_unordered_names_one_level_of_a_list_of_lists(score, names, rows_swapped, cells_swapped):
+    task = {"expected": {"rows": [[1, 2], [3, 4]]}, "scoring": {"unordered": names}}
+    assert score(task, '{"rows": [[3, 4], [1, 2]]}').value == rows_swapped
+    assert score(task, '{"rows": [[2, 1], [4, 3]]}').value == cells_swapped
 
 
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from pytest_vlm.core.exchange import Reply
+from pytest_vlm.scoring.builtin import SHIPPED
 from pytest_vlm.scoring.structured.logic import ARITY
 from pytest_vlm.tasks import load_tasks
 
@@ -30,5 +31,5 @@ def test_its_outcomes(score):
         assert score({"expected": json.loads(expected)}, response).outcome == outcome, response
 
 
-def test_it_names_every_scorer_and_operator(scorers):
-    assert [name for name in (*scorers.types, *ARITY) if f"`{name}`" not in PAGE] == []
+def test_it_names_every_scorer_and_operator():
+    assert [name for name in (*SHIPPED, *ARITY) if f"`{name}`" not in PAGE] == []

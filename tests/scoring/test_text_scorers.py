@@ -105,6 +105,9 @@ SHAPES = [["red", "circle"], ["blue", "square"]]
         (SHAPES, False, "* circle: red\n* square: blue", 1),
         (SHAPES, False, "Circle: red\nA square that is blue", 0.5),
         (SHAPES, False, "red\ncircle", 0),
+        (SHAPES, False, "1. **Circle**\r\n   It is red.\r\n2. Square:\r\n   big, blue", 1),
+        (SHAPES, False, "- Shapes:\n  - a blue circle\n  - a red square", 0),
+        (SHAPES, False, "- a circle\nThe ground is red.", 0),
         (SHAPES, False, "a red sandy circle", 0.5),
         (SHAPES, False, "A blue square AND a red circle", 1),
         (SHAPES, True, "A blue square and a red circle", 0.5),
@@ -160,3 +163,8 @@ def test_description_counts_each_term_once_and_stops_at_zero(score):
     assert (result.details["points"], result.details["max_points"]) == (4, 32)
     assert result.details["uncertainty"] == ["appears to be"]
     assert score(task, "Maybe; not sure.").value == 0
+
+
+@pytest.mark.parametrize("response", ["C#", "C++"])
+def test_a_sign_after_a_letter_makes_another_word(score, response):
+    assert score({"expected": "C"}, response).outcome == "wrong"

@@ -23,7 +23,7 @@ class Comparison:
         self.diff: list[dict[str, Any]] = []
         self.reordered: list[str] = []
         """The lists that were compared in order, and differ in nothing else."""
-        self._unordered = set(map(_list_name, unordered))
+        self._unordered = {(_list_name(name), name.endswith("]")) for name in unordered}
         self._spare_fields = MAX_EXTRA_FIELDS
         self._compare(expected, got, "", "")
         self.matched, self.answered, self.expected = map(
@@ -72,8 +72,13 @@ class Comparison:
     def _any_order(self, items: list[Any], field: str) -> bool:
         if all(isinstance(item, dict) for item in items):
             return True
-        name = _list_name(field)
-        return name in self._unordered or name.rpartition(".")[2] in self._unordered
+        # `rows` frees the order of the rows, and `rows[*]` the order within each.
+        name, within = _list_name(field), field.endswith("]")
+        flat = not within and not any(isinstance(item, list) for item in items)
+        return any(
+            given in (name, name.rpartition(".")[2]) and (starred == within or flat)
+            for given, starred in self._unordered
+        )
 
     def _leaves(self, value: Any, field: str, within: str) -> Iterator[Hashable]:
         """Each leaf, with as much of its place as a match has to share."""

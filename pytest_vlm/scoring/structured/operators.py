@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Any
 
 from pytest_vlm.scoring.structured.values import identity
-from pytest_vlm.scoring.text import quoted
+from pytest_vlm.scoring.text import as_text, quoted
 
 Number = int | Fraction
 
@@ -47,7 +47,7 @@ def text(value: Any) -> str:
         return str(float(value))
     if isinstance(value, dict):
         raise Undefined("it needs a text, and has an object")
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    return as_text(value)
 
 
 def _same(one: Any, other: Any) -> bool:
