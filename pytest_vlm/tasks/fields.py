@@ -16,9 +16,9 @@ from msgspec import Meta, Struct
 
 from pytest_vlm.core.candidate import Positive
 from pytest_vlm.core.errors import TaskError, suggest
-from pytest_vlm.scoring.base import as_text
 from pytest_vlm.scoring.registry import TYPE_BY_SETTING
 from pytest_vlm.scoring.settings import convert
+from pytest_vlm.scoring.text import as_text
 from pytest_vlm.tasks.oml import from_oml
 
 Scalar = str | int | float | bool

@@ -73,8 +73,6 @@ def _decoded(text: str) -> dict[str, Any] | str:
 
 
 def _why_not_json(text: str, error: str) -> str:
-    if "\0" in text:
-        return _NOT_UTF8
     if text[0] == "{" and text[-1] in "{[," and not text.endswith("},"):
         return _SPREAD
     if "escape" in error:

@@ -205,3 +205,8 @@ def test_a_task_from_python(tmp_path):
     for bad in (object(), float("nan")):
         with pytest.raises(TaskError, match="JSON values"):
             parse_task({"prompt": "p", "expected": bad}, tmp_path, tmp_path, SCORERS)
+
+
+def test_a_whole_number_written_with_a_point(load):
+    with pytest.raises(TaskError, match="a whole number, not a number with a decimal point"):
+        load({"prompt": "p", "max_tokens": 20.0})

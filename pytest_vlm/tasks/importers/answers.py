@@ -6,10 +6,11 @@ from string import ascii_uppercase
 from typing import Any, Literal
 
 from pytest_vlm.core.errors import TaskError
+from pytest_vlm.scoring.text import as_text
 from pytest_vlm.tasks.importers import dates, numbers
 from pytest_vlm.tasks.importers.columns import Columns
 from pytest_vlm.tasks.importers.options import DecimalMark, ImportOptions
-from pytest_vlm.tasks.importers.table import Row, Table, as_list, as_text, literal
+from pytest_vlm.tasks.importers.table import Row, Table, as_list, literal
 
 Kind = Literal["number", "date", "boolean", "text", "mixed"]
 
@@ -18,6 +19,7 @@ _CODE = re.compile(r"(?:\b|_)(?:id|no|nr|number|code|zip|postcode|phone|sku|plat
 _DATE_NAME = re.compile(r"(?:\b|_)(?:date|datum|fecha)(?:\b|_)", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"0[0-9]+")
 _NO_VALUE = re.compile(r"[-–—?]+|n/?a|none|null|nan|\\N", re.IGNORECASE)
+_JSON_START = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:')
 _SHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|N/A|SPILL!|##+)")
 
 
@@ -65,7 +67,10 @@ class AnswerColumn:
         text = as_text(cell)
         if _SHEET_ERROR.fullmatch(text):
             raise TaskError(f"`{self.name}` holds the spreadsheet error {text}: mend the cell")
-        if self.kind == "text":
+        if _JSON_START.match(text) and self._options.scorer not in _TEXT_SCORERS:
+            raise TaskError(f"`{self.name}` starts as JSON, but isn't valid: mend the cell")
+        # Only in a column of amounts are (3) and 3- negative.
+        if self.kind == "text" or (self.kind == "mixed" and text.endswith((")", "-"))):
             return text
         if self.kind != "mixed" and _NO_VALUE.fullmatch(text):
             return None

@@ -7,15 +7,15 @@ from statistics import median
 from string import ascii_uppercase
 from typing import Any
 
+from pytest_vlm.scoring.text import as_text, normalise
 from pytest_vlm.tasks.importers.answers import AnswerColumn
 from pytest_vlm.tasks.importers.columns import is_label_column, is_text_column, says_what_it_holds
-from pytest_vlm.tasks.importers.table import Table, as_text
+from pytest_vlm.tasks.importers.table import Table
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _HOW = {
     "number": "Answer with the number alone, with a point as the decimal mark.",
     "date": "Answer with the date alone, as YYYY-MM-DD.",
-    "boolean": "Answer true or false.",
 }
 _PASSAGE = 60  # characters, from which a near miss should count for something
 _MOST_LISTED = 200
@@ -41,6 +41,10 @@ def shared_fields(
         return {"prompt": prompt, **fields}, False
     if says_what_it_holds(name):
         what = name.replace("_", " ")
+        for words in (("yes", "no"), ("true", "false")):
+            if all(as_text(value).lower() in words for value in expected):
+                how = f"Answer {' or '.join(words)}."
+                return {"prompt": f"Does this apply to the image: {what}? {how}"}, False
         how = _HOW.get(kind, f"Answer with the {what} alone.")
         return {"prompt": f"What is the {what} in this image? {how}"}, False
     if kind in ("number", "date"):
@@ -67,6 +71,7 @@ def _are_classes(expected: Sequence[Any], kind: str) -> bool:
 
 
 def _classification(classes: list[str], prompt: str | None) -> dict[str, Any]:
+    classes = list({normalise(name): name for name in classes}.values())  # Cat is cat
     prompt = prompt or "Which of these does the image show?"
     # Single letters, as classes, would be confused with the options' own.
     if len(classes) <= len(ascii_uppercase) and not any(

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from string import ascii_lowercase
 
 from msgspec import Struct
 
 from pytest_vlm.core.errors import TaskError, UsageError, suggest
 from pytest_vlm.media import is_url
-from pytest_vlm.tasks.importers.finder import Finder, looks_like_media
+from pytest_vlm.scoring.text import as_text
+from pytest_vlm.tasks.importers.finder import Finder, looks_like_media, loose
 from pytest_vlm.tasks.importers.options import ImportOptions
-from pytest_vlm.tasks.importers.table import Table, as_text, plain_name, some
+from pytest_vlm.tasks.importers.table import Table, plain_name, some
 
 # Each pattern is matched against a whole `plain_name`. Of several, the earlier wins.
 _MEDIA = (
@@ -162,7 +163,27 @@ def _media_columns(table: Table, columns: list[str], finder: Finder, asked: bool
         )
     series = re.sub(r"[0-9]+$", "", plain_name(best))  # image_1, image_2, ...
     numbered = _named(columns, re.escape(series) + "[0-9]*")
-    return [name for name in numbered if name == best or table.values(name)] or [best]
+    chosen = [name for name in numbered if name == best or table.values(name)] or [best]
+    # A second picture may belong to the question, or be a mask that gives the answer away.
+    others = [c for c in columns if c not in chosen and not _named([c], *_ANSWER, _ASIDE)]
+    if rivals := [c for c in others if _has_other_media(table, c, best, finder)]:
+        raise TaskError(
+            f"{table.name}: {some([best, *rivals], 12)} each hold pictures: "
+            "give --media-column for each that the model should see"
+        )
+    return chosen
+
+
+def _has_other_media(table: Table, column: str, taken: str, finder: Finder) -> bool:
+    def stem(cell: object) -> str:
+        return loose(PureWindowsPath(as_text(cell)).stem)
+
+    return _embedded(table, column) or any(
+        looks_like_media(cell := row.cells.get(column))
+        and stem(cell) != stem(row.cells.get(taken))
+        and finder.names_file(cell)
+        for row in table.rows[:_SAMPLED]
+    )
 
 
 def _option_columns(columns: list[str]) -> list[str]:

@@ -20,8 +20,6 @@ def delimiter_of(path: Path, encoding: str) -> str:
     """The one that splits the most lines. `csv.Sniffer` is misled by titles and decimal commas."""
     with _opened(path, encoding) as file:
         sample = file.read(_SAMPLED_CHARACTERS)
-        if "\0" in sample:
-            raise UnicodeError
         lines = sample.splitlines(keepends=True)
 
         def split_lines(delimiter: str) -> int:

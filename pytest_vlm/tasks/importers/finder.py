@@ -11,7 +11,8 @@ from typing import Any
 from pytest_vlm.core.errors import TaskError
 from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.media import MEDIA_SUFFIXES, is_url
-from pytest_vlm.tasks.importers.table import as_list, as_text, some
+from pytest_vlm.scoring.text import as_text
+from pytest_vlm.tasks.importers.table import as_list, some
 
 MAX_FILES = 2_000_000
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from pytest_vlm.core.errors import TaskError, UsageError
 from pytest_vlm.scoring import Scorers
+from pytest_vlm.tasks.fields import as_json
 from pytest_vlm.tasks.importers.columns import Columns, choose_columns
 from pytest_vlm.tasks.importers.delimited import check_encoding
 from pytest_vlm.tasks.importers.finder import Finder
@@ -79,7 +80,7 @@ def _check(
     for number, draft in enumerate(drafts):
         media = [f"{target}{pages}" for target, pages in draft.media]
         try:
-            task = parser.task({**draft.line, "media": media}, number)
+            task = parser.task(as_json({**draft.line, "media": media}), number)
             types[task.scoring.get("type", "none")] = None
         except TaskError as error:
             problems += (f"{draft.place}: {problem}" for problem in error.problems)

@@ -9,12 +9,13 @@ import msgspec
 
 from pytest_vlm.core.errors import TaskError
 from pytest_vlm.media import is_url
+from pytest_vlm.scoring.text import as_text
 from pytest_vlm.tasks.importers.answers import AnswerColumn, Choices
 from pytest_vlm.tasks.importers.asking import dataset_scorer, shared_fields
 from pytest_vlm.tasks.importers.columns import Columns
 from pytest_vlm.tasks.importers.finder import Finder, looks_like_media
 from pytest_vlm.tasks.importers.options import ImportOptions
-from pytest_vlm.tasks.importers.table import Row, Table, as_list, as_text, refuse_any, some
+from pytest_vlm.tasks.importers.table import Row, Table, as_list, refuse_any, some
 
 _FOOTER = re.compile(r"(?:grand |sub)?totals?\b|sum(?:me)?\b|average\b|gesamt\b|#|.*\s.*\s", re.I)
 

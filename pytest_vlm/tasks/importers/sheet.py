@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from pytest_vlm.core.errors import TaskError
+from pytest_vlm.scoring.text import as_text
 from pytest_vlm.tasks.importers.columns import is_known_column, is_media_column
 from pytest_vlm.tasks.importers.delimited import delimited_lines, delimiter_of
 from pytest_vlm.tasks.importers.embedded import Embedded
 from pytest_vlm.tasks.importers.finder import Finder, looks_like_media
 from pytest_vlm.tasks.importers.options import ImportOptions
-from pytest_vlm.tasks.importers.table import Row, Table, as_text, refuse_any, some
+from pytest_vlm.tasks.importers.table import Row, Table, refuse_any, some
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SHEETS = (".csv", ".tsv", *WORKBOOKS)

@@ -42,12 +42,6 @@ def plain_name(column: object) -> str:
     return re.sub(r"[\W_]", "", str(column)).casefold()
 
 
-def as_text(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else str(value)
-
-
 def literal(value: Any) -> Any:
     """The list or object that a cell spells in JSON or, as pandas writes it, in Python."""
     if isinstance(value, str) and value[:1] + value[-1:] in ("[]", "{}"):

@@ -77,7 +77,11 @@ def test_a_sheet_however_saved_gives_the_same_tasks(sheet, text):
         ("file,question,A,B,answer\na.png,Who?,x,y,C\n", "'C' is none of the options"),
         ("vendor,total\nACME,3\n", "--media-column"),
         ("file,total\na.png,3€\n".encode("cp1252"), "--encoding cp1252"),
-        ("file,total\na.png,3\n".encode("utf-16-le"), "--encoding utf-16"),
+        ("file,total\na.png,3\n".encode("utf-16"), "--encoding utf-16"),
+        ("front,back,total\na.png,b.png,3\n", "front, back each hold pictures"),
+        ("before,after,question,answer\na.png,b.png,What?,x\n", "--media-column for each"),
+        ('file,answer\na.png,"{""t"": 1"\n', "sheet.csv:2: `answer` starts as JSON"),
+        ('file,answer\na.png,"{""t"": NaN}"\n', "sheet.csv:2: "),
     ],
 )
 def test_a_refusal_names_the_cause_and_writes_nothing(sheet, tmp_path, text, message):
@@ -202,3 +206,29 @@ def test_excel_with_a_stray_cell_far_away(write, imported, monkeypatch):
     workbook(path, Data=[["file", "total"], ["a.png", 3], [None] * 50 + ["x"]])
     with pytest.raises(TaskError, match="reaches row 3 and column 51"):
         imported(path)
+
+
+def test_two_pictures_a_row(sheet):
+    [task] = sheet("front,back,total\na.png,b.png,3\n", media_columns=("front", "back"))
+    assert [media.name for media in task.media] == ["data/a.png", "data/b.png"]
+
+
+def test_a_file_named_twice_or_as_the_answer_is_one_picture(sheet):
+    [task] = sheet("name,path,question,answer\na.png,data/a.png,Which is next?,b.png\n")
+    assert (len(task.media), task.expected) == (1, "b.png")
+
+
+def test_labels_that_differ_in_case_are_one_class(sheet):
+    tasks = sheet("file,label\na.png,cat\nb.png,Cat\nc.png,dog\n")
+    assert {task.options for task in tasks} == {("cat", "dog")}
+
+
+@pytest.mark.parametrize(("yes", "no"), [("Yes", "no"), ("TRUE", "FALSE")])
+def test_a_flag_is_asked_for_in_its_own_words(sheet, yes, no):
+    tasks = sheet(f"file,damaged\na.png,{yes}\nb.png,{no}\n")
+    assert tasks[0].prompt.endswith(f"damaged? Answer {yes.lower()} or {no.lower()}.")
+
+
+def test_brackets_mean_a_minus_only_in_a_column_of_amounts(sheet):
+    assert sheet("file,question,answer\na.png,Which equation?,(3)\n")[0].expected == "(3)"
+    assert sheet("file,total\na.png,(3)\n", overwrite=True)[0].expected == -3
