@@ -87,7 +87,7 @@ def _find(target: str, folders: Sequence[Path]) -> Path:
     spellings = dict.fromkeys([target, target.replace("\\", "/")])
     places = [Path(folder, spelling) for spelling in spellings for folder in folders or [Path()]]
     if target.startswith("~"):
-        places.append(Path(os.path.expanduser(target)))  # noqa: PTH111 (Path's raises on ~name)
+        places.append(Path(os.path.expanduser(target)))
     for place in places:
         try:
             status = place.stat()

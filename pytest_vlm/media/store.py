@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _KEPT_BYTES = 64 * limits.MB
 _THUMBNAILS = 4
-_REVISION = 1  # part of every key: raise it when the same file would give other pixels
+_REVISION = 2  # part of every key: raise it when the same file would give other pixels
 
 
 class MediaStore:

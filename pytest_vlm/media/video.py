@@ -1,5 +1,6 @@
 """A video -> a few upright frames, decoded from the keyframe before each."""
 
+import struct
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -128,11 +129,21 @@ def _source(frame: Any, pixel_aspect: float, side: int | None) -> Source:
     size = max(1, round(frame.width * pixel_aspect)), frame.height
     limits.check_pixels(size)
     image: Image.Image = resized(frame.to_image(), fit(size, side))
+    if _is_mirrored(frame):  # `rotation` is the turn that remains after this flip
+        image = image.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
     if quarter_turns := round(frame.rotation / 90) % 4:
         image = image.rotate(90 * quarter_turns, expand=True)
     upright = (size[1], size[0]) if quarter_turns % 2 else size
     held = 4 * image.width * image.height
     return Source(upright, lambda _least: image, lossy=True, held_bytes=held)
+
+
+def _is_mirrored(frame: Any) -> bool:
+    """As a phone's front camera may flag its clips."""
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return False
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    return bool(a * d < b * c)
 
 
 def _clip(timeline: Timeline, indices: list[int], stream: Any) -> Clip:

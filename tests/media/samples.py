@@ -38,7 +38,9 @@ def exif(orientation=1):
     return tags.tobytes()
 
 
-def write_video(path, frames, codec="libx264", stamps=None, rotation=0, muxing=None, **options):
+def write_video(
+    path, frames, codec="libx264", stamps=None, rotation=0, mirror=False, muxing=None, **options
+):
     """`stamps` are in milliseconds. Without them the rate is NTSC's."""
     with av.open(str(path), "w", options=muxing) as container:
         stream = container.add_stream(codec, Fraction(30000, 1001), {"g": "20", **options})
@@ -47,8 +49,8 @@ def write_video(path, frames, codec="libx264", stamps=None, rotation=0, muxing=N
         encoder.pix_fmt = "yuv420p"
         if stamps:
             encoder.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirror:
+            stream.set_display_rotation(rotation, hflip=mirror)
         for index, image in enumerate(frames):
             frame = av.VideoFrame.from_image(image)
             frame.pts = stamps[index] if stamps else index

@@ -1,5 +1,6 @@
 import av
 import pytest
+from PIL import ImageOps
 
 from pytest_vlm.core.errors import Failure
 from pytest_vlm.media import video
@@ -111,3 +112,10 @@ def test_a_playlist_opens_no_other_file(prepare, tmp_path, monkeypatch, name, te
 def test_an_animation_is_its_first_frame(shown):
     data = saved(quadrants(), "GIF", save_all=True, append_images=moving(2))
     assert distance(shown(data), quadrants()) == 0
+
+
+@pytest.mark.parametrize("degrees", [0, 90, -90, 180])
+def test_a_mirror_flag_is_obeyed(prepare, tmp_path, degrees):
+    write_video(tmp_path / "a.mov", [quadrants()] * 3, rotation=degrees, mirror=True)
+    shown = ImageOps.mirror(quadrants().rotate(degrees, expand=True))
+    assert distance(prepare("a.mov").pictures[0].image(), shown) < 8
