@@ -38,7 +38,6 @@ def test_finds_the_one_value(score, response):
         '{"seats": 4}, {"seats": 5',
         '[car, {"seats": 4}',
         '{my car: {"seats": 4}',
-        '{car {"seats": 4}',
         '{car = {"seats": 4}}',
         '{car: {"seats": 4}}',
         '{"car": {"seats": 4},}',

@@ -12,7 +12,7 @@ from pytest_vlm.scoring.text import quoted
 
 # A bracket that starts JSON, or a try at it. Those of [a link], {a name} and [0, 1) don't.
 _OPENS = re.compile(
-    r"""(?<!\\boxed)\{\s*+(?:["'“{\[}/#]|\w[\w -]{0,40}+\s*+[:=,{]|\.\.\.|\Z)"""
+    r"""(?<!\\boxed)\{\s*+(?:["'“{\[}/#]|\w[\w -]{0,40}+\s*+[:=,]|\.\.\.|\Z)"""
     r"""|\[\s*+(?:["'“{\[\]/]|-?\d(?![\d., ]{0,30}\))|(?:true|false|null)\b|[a-zA-Z]++,"""
     r"|\.\.\.|\Z)"
 )
