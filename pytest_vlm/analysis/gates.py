@@ -97,6 +97,7 @@ def _rule(
     if gate.metric.times:
         times = gate.metric.times(its)
         basis = count(times.count, f"{times.timing} timing")
+        basis += f" for {its.items:,} items" if times.count < its.items else ""
         basis += f", {count(times.timeouts, 'timeout')}" if times.timeouts else ""
     else:
         errors, unscored = its.outcomes["error"], its.tasks - its.scored_tasks

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_vlm.analysis.answers import by_candidate, mean
+from pytest_vlm.analysis import summarize
 from pytest_vlm.analysis.wording import count, listing
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.folders import is_run_folder
+from pytest_vlm.core.hooks import hooks_from
 from pytest_vlm.core.record import Slot
 from pytest_vlm.core.task import task_key
 from pytest_vlm.records import (
@@ -32,8 +33,17 @@ class _Scored(msgspec.Struct):
     score: float | None
 
 
-class _Scores(msgspec.Struct):
+class _Judged(msgspec.Struct):
+    name: str
+    status: str
+
+
+class _Findings(msgspec.Struct):
+    """The part of summary.json that people act on."""
+
     candidates: dict[str, _Scored]
+    gates: list[_Judged]
+    recommended: str | None
 
 
 def verify(path: Path) -> list[str]:
@@ -91,9 +101,10 @@ def _built_problems(run: Run, path: Path) -> Iterator[str]:
                 if inside and file.is_file() and file_sha256(file) != digest:
                     yield f"{name} doesn't have the digest that {BUILD} gives for it: {remedy}"
         if (path / SUMMARY).exists():
-            stated = msgspec.json.decode((path / SUMMARY).read_bytes(), type=_Scores).candidates
-            scores = {name: mean(its.scores.values()) for name, its in by_candidate(run).items()}
-            if scores != {name: its.score for name, its in stated.items()}:
-                yield f"{SUMMARY} doesn't have the scores that the records give: {remedy}"
+            stated = msgspec.json.decode((path / SUMMARY).read_bytes(), type=_Findings)
+            if stated != msgspec.convert(
+                summarize(run, hooks_from()), _Findings, from_attributes=True
+            ):
+                yield f"{SUMMARY} has other scores or verdicts than the records give: {remedy}"
     except ValueError as error:
         yield f"{SUMMARY} or {BUILD} is damaged ({error}): {remedy}"

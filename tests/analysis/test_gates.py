@@ -169,3 +169,9 @@ def test_a_deselected_candidate_is_skipped_unless_none_is_left(summary_of, idle,
 def test_a_gate_says_how_many_of_its_tasks_had_no_score(summary_of):
     (gate,) = summary_of({"a": [1, None, None]}, gates=("score>=1",)).gates
     assert "(3 tasks, 2 unscored)" in gate.message
+
+
+def test_a_gate_on_few_timings_says_how_few(summary_of):
+    results = [{"score": 1, "latency_ms": 5.0}, 1, 1]
+    (gate,) = summary_of({"a": results}, gates=("latency_p95<=1s",)).gates
+    assert "(1 isolated timing for 3 items)" in gate.message

@@ -57,6 +57,16 @@ def test_verify_checks_what_was_built(tmp_path):
     assert vlm("verify", tmp_path / "absent").code == 4
 
 
+@pytest.mark.parametrize(
+    "edit", [(b'"failed"', b'"passed"'), (b'"recommended": null', b'"recommended": "a"')]
+)
+def test_verify_finds_an_edited_verdict(tmp_path, edit):
+    summary = written(tmp_path, gates=("score>=1",)) / "summary.json"
+    summary.write_bytes(summary.read_bytes().replace(*edit))
+    (problem,) = verify(tmp_path)
+    assert "verdicts" in problem
+
+
 def test_watch_follows_a_live_run_to_its_end(tmp_path):
     run = make_run({"a": answers([1, 0], cost_usd=0.25, started_at=0, ended_at=3)}, budget=2)
     last, run.manifest.complete = run.records.pop(), False
