@@ -2,7 +2,7 @@
 
 import os
 import re
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from fastapi import HTTPException
 
@@ -17,6 +17,7 @@ from pytest_vlm.tasks import find_task_files
 # One step of a path, on every system: not hidden, no separator, drive, wildcard or pytest syntax.
 PLAIN_NAME = re.compile(r"[^\x00-\x1f\\/:*?\"<>|\[\]. ][^\x00-\x1f\\/:*?\"<>|\[\]]{0,199}")
 
+WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 KINDS = {
     "hf": "local",
     "openai": "endpoint",
@@ -28,7 +29,7 @@ KINDS = {
 
 
 def is_plain(name: str) -> bool:
-    return bool(PLAIN_NAME.fullmatch(name)) and not PureWindowsPath(name).is_reserved()
+    return bool(PLAIN_NAME.fullmatch(name)) and not WINDOWS_DEVICE.fullmatch(name)
 
 
 def _holds_link(folder: Path) -> bool:

@@ -267,7 +267,9 @@ def test_two_runs_are_compared_and_a_pick_can_be_changed(studio, page):
     for name in ("monday", "friday"):
         page.get_by_label(f"Compare {name}").check()
     press(page, "Compare 2 runs")
-    expect(page.frame_locator("iframe").locator("body")).to_contain_text("2 tasks, 3 candidates")
+    expect(page.frame_locator("iframe").locator("body")).to_contain_text(
+        "Joined from monday, friday"
+    )
 
     page.goto(f"{studio.url}#/review/monday?mode=pick")
     press(page, "A is better")

@@ -4,7 +4,11 @@ import { problem, spinner } from "./states.js";
 
 export function answerCard(name, index, save) {
   const badges = h("div.row");
-  const status = h("p.note.working", spinner(), h("span", "Waiting…"));
+  const [doing, elapsed] = [h("span", "Waiting…"), h("span")];
+  const status = h("p.note.working", spinner(), doing, elapsed);
+  // A local model may say nothing for a long while, and a still spinner looks like a hang.
+  const began = Date.now();
+  const clock = setInterval(() => fill(elapsed, `${Math.round((Date.now() - began) / 1000)} s`), 1000);
   const text = h("div.said", { dir: "auto", tabindex: 0, role: "region", "aria-label": `The answer of ${name}`, hidden: true });
   const footer = h("div.stack.tight");
   const element = series(
@@ -14,6 +18,7 @@ export function answerCard(name, index, save) {
 
   function settle(...marks) {
     element.ariaBusy = null;
+    clearInterval(clock);
     status.remove();
     fill(badges, marks);
   }
@@ -21,13 +26,13 @@ export function answerCard(name, index, save) {
   const card = {
     element,
     answer: null,
-    status: (event) => fill(status.lastChild, event.text),
+    status: (event) => fill(doing, event.text),
     text(event) {
       const following = text.scrollTop + text.clientHeight >= text.scrollHeight - 8;
       text.hidden = false;
       text.append(event.text);
       if (following) text.scrollTop = text.scrollHeight;
-      fill(status.lastChild, "Answering…");
+      fill(doing, "Answering…");
     },
     finish(answer) {
       if (answer.error) return card.fail(answer.error, answer.status.replaceAll("_", " "));

@@ -10,6 +10,7 @@ export function scorePreview(read, answers) {
   let timer, pending;
 
   async function refresh() {
+    if (!element.isConnected) return;
     const task = read();
     if (!task.expected.trim()) return fill(element, h("p.note", "Type the right answer to see how it scores."));
     const { signal } = (pending = new AbortController());
