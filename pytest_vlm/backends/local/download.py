@@ -66,7 +66,8 @@ def _download(source: Repository, revision: str, weights: str, say: Callable[[st
         monitor_interval = 0
 
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **{**options, "file": io.StringIO(), "disable": False})
+            options |= {"file": io.StringIO(), "disable": False}
+            super().__init__(*args, **options)  # type: ignore[no-untyped-call]
 
         def display(self, *args: Any, **options: Any) -> None:
             nonlocal last_said
