@@ -33,7 +33,9 @@ def score_interval(groups: Groups) -> Interval:
     independent = sum(map(len, groups)) ** 2 / sum(len(group) ** 2 for group in groups)
     draws = independent  # the fewest they can be worth: each group all right or all wrong
     if len(groups) > 1 and 0 < score < 1:
-        variance = variance_of_mean(groups) * (_student(len(groups) - 1) / Z) ** 2
+        # A few groups may agree by chance, which mustn't make them surer than separate tasks.
+        separate = variance_of_mean([[value] for group in groups for value in group])
+        variance = max(variance_of_mean(groups), separate) * (_student(len(groups) - 1) / Z) ** 2
         draws = max(draws, score * (1 - score) / max(variance, 1e-18))
     pull = Z * Z / draws
     centre = (score + pull / 2) / (1 + pull)

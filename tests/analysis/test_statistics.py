@@ -107,3 +107,9 @@ def test_paired_intervals_cover_the_truth():
 def test_the_gate_is_quiet_on_noise_and_finds_a_loss():
     assert firing_rate(100, 4, 20, trials=200) <= 0.075
     assert firing_rate(100, 1, 20, trials=30, loss=0.25) >= 0.9
+
+
+def test_groups_that_happen_to_agree_do_not_narrow_the_interval():
+    low, high = score_interval([[1, 1, 1, 0]] * 2)
+    separate = score_interval([[1]] * 6 + [[0]] * 2)
+    assert low <= separate[0] < separate[1] <= high
