@@ -74,7 +74,7 @@ def _opening(run: Run, summary: Summary) -> list[str]:
         blocks.append("\n".join(f"- {_line(name)}: {escape(c.verdict)}" for name, c in others))
     caveats = standing.caveats(run, summary)
     if suspects := [suspect.task for suspect in summary.suspect_labels]:
-        caveats.append(f"Likely wrong labels, missed by all in the same way: {listing(suspects)}")
+        caveats.append(f"{standing.label_doubt(summary)}: {listing(suspects)}")
     if caveats:
         blocks.append("\n".join(f"> - {_line(caveat)}" for caveat in caveats))
     return blocks

@@ -69,6 +69,11 @@ def caveats(run: Run, summary: Summary) -> list[str]:
     return [*summary.notes, *run.manifest.notes]
 
 
+def label_doubt(summary: Summary) -> str:
+    tasks = count(len(summary.suspect_labels), "task")
+    return f"Every candidate missed {tasks} in the same way, by a wrong label or a shared weakness"
+
+
 def hints(summary: Summary) -> list[str]:
     """Each kind of hint once, in the words and figures of the best candidate that it is about."""
     kinds: dict[str, dict[str, str]] = {}

@@ -7,7 +7,15 @@ from pytest_vlm.analysis.wording import count, listing
 from pytest_vlm.records import Run
 from pytest_vlm.report.screen import Line, Screen
 from pytest_vlm.report.section import filled
-from pytest_vlm.report.standing import failed_a_gate, gate_tally, hints, others, ranked, scope
+from pytest_vlm.report.standing import (
+    failed_a_gate,
+    gate_tally,
+    hints,
+    label_doubt,
+    others,
+    ranked,
+    scope,
+)
 from pytest_vlm.report.tables import decision, quality, resources
 from pytest_vlm.report.text import clip
 
@@ -64,8 +72,7 @@ def _caveats(summary: Summary, screen: Screen) -> Iterator[Line]:
     for caveat in [*summary.notes, *hints(summary)[:MOST_HINTS]]:
         yield from screen.prose(caveat, "yellow")
     if suspects := [suspect.task for suspect in summary.suspect_labels]:
-        text = "Every candidate missed these in the same way, so check their labels"
-        yield from screen.prose(f"{text}: {listing(suspects, 3)}", "yellow")
+        yield from screen.prose(f"{label_doubt(summary)}: {listing(suspects, 3)}", "yellow")
 
 
 def _gates(summary: Summary, screen: Screen) -> Iterator[Line]:
