@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from pytest_vlm.analysis import CandidateSummary
 from pytest_vlm.core.errors import TaskError, UsageError
 from pytest_vlm.core.record import Record
@@ -79,9 +81,18 @@ def run(
     `--vlm-backend` values or dicts of settings. `options` are the `--vlm-` options, such as
     `fast=True`, `gates=["score>=0.8"]` or `out="reports/today"`. Bad input raises a VlmError.
     """
+    return _run(Project.open(Path(config) if config else None), tasks, candidates, report, options)
+
+
+def _run(
+    project: Project,
+    tasks: TaskValue | Sequence[TaskValue],
+    candidates: CandidateValue | Sequence[CandidateValue],
+    report: bool,
+    options: dict[str, Any],
+) -> Results:
     if not candidates:
         raise UsageError('no candidate was given: add one, such as candidates=["smolvlm2"]')
-    project = Project.open(Path(config) if config else None)
     destination = Destination.taken_from(options)
     cache_folder = project.root / ".pytest_cache" / "d" / "pytest-vlm"
     setup = Setup.make(project, _listed(candidates), options, _say, cache_folder)
@@ -112,6 +123,9 @@ def compare(
     media: PathLike | Sequence[PathLike],
     focus: str | None = None,
     candidates: CandidateValue | Sequence[CandidateValue] = (),
+    *,
+    report: bool = True,
+    config: PathLike | None = None,
     **options: Any,
 ) -> Comparison:
     """Have each candidate describe each picture or clip, and score the wording by `description`.
@@ -126,7 +140,9 @@ def compare(
     ]
     if not tasks:
         raise UsageError("no media was given: add paths or URLs")
-    results = run(tasks, candidates, **{"report": True, **options})
+    project = Project.open(Path(config) if config else None)
+    project.config = replace(project.config, gates=())  # they are about the project's own tasks
+    results = _run(project, tasks, candidates, report, options)
     return Comparison(results.run, results.summary, results.path, results.files)
 
 

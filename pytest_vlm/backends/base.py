@@ -45,7 +45,7 @@ class Backend(ABC):
     exclusive = False
     """It holds a model on this machine, so it runs while no other candidate does."""
     server: str | None = None
-    """Candidates that name the same server take turns when they are timed."""
+    """Candidates that name the same server take turns when they are timed. Ours is "localhost"."""
     shares_device = False
     """Other xdist workers use the same cores or GPU, so no timing is isolated."""
     recorded = False
@@ -69,6 +69,11 @@ class Backend(ABC):
     def price(self) -> Price | None:
         """What the engine estimates cost from, where a reply states none."""
         return self.candidate.price
+
+    @property
+    def samples(self) -> bool:
+        """Its answers are drawn at random, so none is cached."""
+        return any(map(self.candidate.parameters.get, ("do_sample", "temperature")))
 
     def identity(self) -> dict[str, Any] | None:
         """All that can change an answer besides the candidate's own fields, or None if unknown.

@@ -22,7 +22,7 @@ class PipelineBackend(Backend):
     """The function runs off the engine's loop, so that its deadline holds even if it blocks."""
 
     kind = "python"
-    server = "this process"
+    server = "localhost"
     states_cost = True
     default_timeout = 600
 

@@ -61,6 +61,7 @@ class Failure(VlmError):
         *,
         transient: bool = False,
         fatal: bool = False,
+        unreachable: bool = False,
         retry_after: float | None = None,
         reply: Reply | None = None,
     ) -> None:
@@ -68,6 +69,7 @@ class Failure(VlmError):
         self.kind = kind
         self.transient = transient  # worth another attempt
         self.fatal = fatal  # every further request to this candidate would fail too
+        self.unreachable = unreachable  # no request got through, whatever it held
         self.retry_after = retry_after
         self.reply = reply  # what came, and was billed, before the failure
 

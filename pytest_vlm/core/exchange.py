@@ -76,8 +76,8 @@ class Request(Struct, frozen=True, kw_only=True):
 
     @property
     def images(self) -> list[Image]:
-        """Every image, page and frame in order, upright and RGB."""
-        return [picture.image() for visual in self.visuals for picture in visual.pictures]
+        """Every image, page and frame in order, upright and RGB: copies, free to change."""
+        return [picture.image().copy() for visual in self.visuals for picture in visual.pictures]
 
 
 class Frame(Struct, frozen=True):

@@ -12,7 +12,14 @@ from pytest_vlm.core.errors import UsageError
 def import_user_module(name: str, folder: Path) -> ModuleType:
     """`name` is dotted, or the path of a .py file. Either is looked for from `folder`."""
     if name.endswith(".py"):
-        folder, name = (folder / name).parent, Path(name).stem
+        file = (folder / name).resolve()
+        module = import_user_module(file.stem, file.parent)
+        if Path(getattr(module, "__file__", None) or "").resolve() != file:
+            raise UsageError(
+                f"can't import {name}, as another module is called '{file.stem}': "
+                "check the path, or rename the file"
+            )
+        return module
     if str(folder) not in sys.path:
         sys.path.insert(0, str(folder))
     try:

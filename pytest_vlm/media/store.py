@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from hashlib import sha256
 from threading import Lock
 from typing import TYPE_CHECKING, Self
@@ -13,6 +12,7 @@ from msgspec.structs import replace
 from pytest_vlm.core.candidate import Asking
 from pytest_vlm.core.errors import UsageError, suggest
 from pytest_vlm.core.exchange import Clip, Visual
+from pytest_vlm.core.lru import Lru
 from pytest_vlm.core.task import Digest, Media
 from pytest_vlm.media import limits
 from pytest_vlm.media.files import Contents, Files
@@ -34,8 +34,7 @@ class MediaStore:
         self._files = Files()
         self._lock = Lock()
         self._making: WeakValueDictionary[str, Lock] = WeakValueDictionary()
-        self._kept: OrderedDict[str, tuple[Visual, int]] = OrderedDict()
-        self._kept_bytes = 0
+        self._kept: Lru[Visual] = Lru(_KEPT_BYTES)
 
     def __enter__(self) -> Self:
         return self
@@ -47,7 +46,6 @@ class MediaStore:
         """Delete the downloads, and forget the rest."""
         with self._lock:
             self._kept.clear()
-            self._kept_bytes = 0
         self._files.close()
 
     def digest(self, media: Media) -> Digest:
@@ -66,11 +64,14 @@ class MediaStore:
             with self._lock:
                 making = self._making.setdefault(key, Lock())
             with making:  # tasks that share a file wait for one decoding of it
-                if visual := self._recall(key):
+                with self._lock:
+                    visual = self._kept.get(key)
+                if visual:
                     return replace(visual, path=contents.path)
                 visual, weight = _make(contents, media, asking, perturbation, seed, key)
                 if weight:
-                    self._keep(visual, weight)
+                    with self._lock:
+                        self._kept.put(key, visual, weight)
                 return visual
 
     def thumbnails(self, media: Media) -> list[bytes]:
@@ -81,20 +82,6 @@ class MediaStore:
         with reading(media.name):
             sources, _ = _sources(self._files.read(media), media, asking)
             return [thumbnail(source) for source in sources[:_THUMBNAILS]]
-
-    def _recall(self, key: str) -> Visual | None:
-        with self._lock:
-            if key not in self._kept:
-                return None
-            self._kept.move_to_end(key)
-            return self._kept[key][0]
-
-    def _keep(self, visual: Visual, weight: int) -> None:
-        with self._lock:
-            self._kept[visual.key] = visual, weight
-            self._kept_bytes += weight
-            while self._kept_bytes > _KEPT_BYTES and len(self._kept) > 1:
-                self._kept_bytes -= self._kept.popitem(last=False)[1][1]
 
 
 def _key(

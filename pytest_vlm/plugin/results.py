@@ -114,7 +114,7 @@ class Results:
             terminal.write_line(f"Report: {folder / 'report.html'}")
         if not run.manifest.complete:
             terminal.write_line(f"To go on: {self._command(folder)}", yellow=True)
-        elif any(record.outcome == "error" for record in run.counted.values()):
+        elif any(r.outcome == "error" and r.phase != "warmup" for r in run.counted.values()):
             terminal.write_line(
                 f"To ask the errors again: {self._command(folder)} --vlm-retry-errors"
             )
@@ -128,6 +128,8 @@ class Results:
             elif argument.partition("=")[0] not in _NOT_REPEATED:
                 kept.append(without_url_secrets(argument))
         words = ["pytest", *kept, f"--vlm-out={folder}", "--vlm-resume"]
+        if self._config.option.maxfail:  # else it would stop again, on the stored failure
+            words.append("--maxfail=0")
         return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from pytest_vlm.core.exchange import Reply
+from pytest_vlm.core.folders import make_private_folder
 
 
 class Cached(msgspec.Struct, frozen=True):
@@ -43,7 +44,7 @@ class AnswerCache:
 
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            make_private_folder(self._path.parent)
             self._database = sqlite3.connect(
                 self._path, isolation_level=None, check_same_thread=False
             )

@@ -12,10 +12,11 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from pytest_vlm.core.errors import UsageError
-from pytest_vlm.core.folders import MANIFEST, RECORDS, is_run_folder
+from pytest_vlm.core.folders import MANIFEST, RECORDS, is_run_folder, make_private_folder
 from pytest_vlm.core.record import Record
 from pytest_vlm.core.task import Media, Task
 from pytest_vlm.records import layout
+from pytest_vlm.records.build import built_files
 from pytest_vlm.records.lines import LineFile
 from pytest_vlm.records.manifest import Manifest
 from pytest_vlm.records.reader import Sent, file_sha256
@@ -43,9 +44,7 @@ def stored(task: Task) -> Task:
 
 
 def new_run_folder(runs: Path) -> Path:
-    runs.mkdir(parents=True, exist_ok=True)
-    if not (runs / ".gitignore").exists():
-        (runs / ".gitignore").write_bytes(b"# Runs hold private answers and pictures.\n*\n")
+    make_private_folder(runs)
     stamp = datetime.now().strftime("%Y-%m-%d-%H%M%S")
     for number in count(1):
         folder = runs / (stamp if number == 1 else f"{stamp}-{number}")
@@ -144,9 +143,8 @@ class RunWriter:
 
     def remove_reports(self) -> None:
         """The summary and all that was built from it, which further records would outdate."""
-        with suppress(FileNotFoundError, ValueError, KeyError):
-            built = msgspec.json.decode((self.path / layout.BUILD).read_bytes())["files"]
-            for name in set(built) - set(_OWN_FILES):
+        with suppress(ValueError):
+            for name in set(built_files(self.path)) - set(_OWN_FILES):
                 if (self.path / name).resolve().is_relative_to(self.path.resolve()):
                     (self.path / name).unlink(missing_ok=True)
         for name in (layout.BUILD, layout.SUMMARY):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_vlm.core.errors import UsageError
-from pytest_vlm.core.folders import is_run_folder
+from pytest_vlm.core.folders import is_run_folder, make_private_folder
 from pytest_vlm.records import Run, RunWriter, find_runs, new_run_folder, read_run
 from pytest_vlm.records.writer import never_started
 from pytest_vlm.running.resume import continue_run, uncertain_records
@@ -42,6 +42,8 @@ class Destination:
             )
 
     def choose_folder(self, runs: Path) -> Path:
+        if self.out and runs in self.out.resolve().parents:
+            make_private_folder(runs)
         if not self.resume:
             return self.out or new_run_folder(runs)
         folder = self.out or next(iter(find_runs(runs)), runs)

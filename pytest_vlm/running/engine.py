@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import os
 import sys
 from collections.abc import Coroutine, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -53,7 +52,7 @@ class Engine:
         sys.setswitchinterval(_SWITCH_INTERVAL)
         gc.freeze()  # a full collection over pytest's items would land in some request's latency
         self._thread = LoopThread("pytest-vlm engine")
-        self._thread.submit(_use_threads(max(2, os.cpu_count() or 1)))
+        self._thread.submit(_give_backends_threads())
 
     def run(self, job: Job, beside: Sequence[str] = ()) -> Future[list[Record]]:
         """A job's final records. The candidates `beside` it are warmed up before it starts."""
@@ -79,6 +78,7 @@ class Engine:
         try:
             self.rest(patience)
         finally:
+            self._services.threads.shutdown()
             self._thread.close(5)
             if self._services.cache:
                 self._services.cache.close()
@@ -192,8 +192,9 @@ class Engine:
             await self._retire(lane)
 
 
-async def _use_threads(count: int) -> None:
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(count + 1, "pytest-vlm"))
+async def _give_backends_threads() -> None:
+    """Made as they are needed. A wait for one would count as a request's latency."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1024, "pytest-vlm backend"))
 
 
 async def _together(works: Iterable[Coroutine[Any, Any, None]]) -> None:

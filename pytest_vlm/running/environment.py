@@ -6,20 +6,20 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from pytest_vlm import __version__
+from pytest_vlm.core.libraries import (
+    MODEL_LIBRARIES,
+    OTHER_LIBRARIES,
+    PICTURE_LIBRARIES,
+    library_versions,
+)
 from pytest_vlm.records import Environment
 from pytest_vlm.records.reader import file_sha256
-
-PICTURE_LIBRARIES = ("pillow", "pillow-heif", "av", "pypdfium2")
-MODEL_LIBRARIES = ("torch", "torchvision", "transformers", "peft")
-OTHER_LIBRARIES = ("pytest", "aiohttp", "jsonschema")
 
 
 def describe_environment(root: Path, local: bool, code: dict[str, str]) -> Environment:
@@ -28,15 +28,6 @@ def describe_environment(root: Path, local: bool, code: dict[str, str]) -> Envir
     return Environment(
         hardware=_hardware(), libraries=ours | library_versions(names), git=_git(root), code=code
     )
-
-
-@cache
-def library_versions(names: tuple[str, ...]) -> dict[str, str]:
-    versions = {}
-    for name in names:
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
 
 
 def project_code(root: Path) -> dict[str, str]:

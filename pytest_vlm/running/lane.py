@@ -1,9 +1,13 @@
 """One candidate's way from a question to its final record."""
 
 import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from time import perf_counter
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -23,6 +27,8 @@ from pytest_vlm.running.questions import Question, bare_request, frame_of, with_
 from pytest_vlm.running.reuse import Reuse
 from pytest_vlm.running.throttle import Patience, Throttle
 
+T = TypeVar("T")
+
 
 @dataclass
 class Services:
@@ -39,6 +45,13 @@ class Services:
     """The tasks that would lose a paid answer if they were cancelled now."""
     admitting: asyncio.Lock = field(default_factory=asyncio.Lock)
     draining: bool = False
+    threads: ThreadPoolExecutor = field(
+        default_factory=lambda: ThreadPoolExecutor(max(2, os.cpu_count() or 1) + 1, "pytest-vlm")
+    )
+    """For our own work alone, so that no backend's slow or hung call holds it up."""
+
+    def off_loop(self, function: Callable[..., T], *arguments: object) -> Awaitable[T]:
+        return asyncio.get_running_loop().run_in_executor(self.threads, function, *arguments)
 
 
 def concurrency_of(backend: Backend, options: Options) -> int:
@@ -89,7 +102,7 @@ class Lane:
                 return
             self.is_open, self.load_seconds = True, round(perf_counter() - started, 3)
             entry = entry_of(self.backend, self.load_seconds)
-            await asyncio.to_thread(self._services.books.loaded, self.name, entry)
+            await self._services.off_loop(self._services.books.loaded, self.name, entry)
 
     async def close(self) -> None:
         async with self._opening:
@@ -105,11 +118,11 @@ class Lane:
         async with self._prepared:
             if not self.is_open:  # a run that the cache answers whole loads nothing
                 if self._services.cache and (
-                    record := await asyncio.to_thread(self._recall, question)
+                    record := await self._services.off_loop(self._recall, question)
                 ):
                     return record
                 await self.open()
-            prepared = await asyncio.to_thread(self._prepare, question)
+            prepared = await self._services.off_loop(self._prepare, question)
             if isinstance(prepared, Record):
                 return prepared
             first_started, tries = None, 0
@@ -119,7 +132,7 @@ class Lane:
                 first_started = first_started or attempt.started_at
                 attempt.total_latency_ms = _total_latency(attempt, first_started)
                 try:
-                    record = await asyncio.to_thread(self._settle, question, attempt)
+                    record = await self._services.off_loop(self._settle, question, attempt)
                 finally:
                     self._services.paid_in_flight.discard(asyncio.current_task())
                 if wait is None:
@@ -140,7 +153,7 @@ class Lane:
                 return request
             return with_pictures(request, question, backend, services.store, services.options.seed)
         except Failure as failure:
-            return self._settle(question, Attempt(failure=failure))
+            return self._settle(question, Attempt(failure=failure, number=0))
 
     def _recall(self, question: Question) -> Record | None:
         cache = self._services.cache
@@ -213,8 +226,9 @@ class Lane:
         return wait
 
     def _server_turn(self, request: Request) -> AbstractAsyncContextManager[None]:
-        """Candidates on one server are timed one at a time."""
-        if self.backend.server and request.cold and self._concurrency == 1:
+        """Candidates on one server are timed one at a time. Pipelines may share a function."""
+        alone = request.cold or self.backend.kind == "python"
+        if self.backend.server and alone and self._concurrency == 1:
             return self._services.servers.setdefault(self.backend.server, asyncio.Lock())
         return nullcontext()
 

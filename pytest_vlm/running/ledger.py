@@ -82,7 +82,7 @@ class Ledger:
         self._settled = {
             slot: record
             for slot, record in run.counted.items()
-            if record.status == "ok" or (record.attempt and not retry_errors)
+            if record.status == "ok" or not (retry_errors or _was_turned_away(record))
         }
         plugins.register(self)
 
@@ -152,10 +152,16 @@ class Ledger:
         manifest = self.run.manifest
         with self._lock:
             earlier = manifest.judge if name == JUDGE else manifest.candidates[name]
-            if earlier and earlier.identity and entry.identity != earlier.identity:
+            # Until it is loaded or has answered, its identity is only this machine's guess.
+            if (
+                earlier
+                and earlier.identity not in (None, entry.identity)
+                and (earlier.load_seconds is not None or name in map(_payer, self._attempts))
+            ):
                 self.stopped = (
                     f"{entry.settings.name} is not the model that this run began with "
-                    f"({earlier.identity}, now {entry.identity}): start a new run"
+                    f"({earlier.identity}, now {entry.identity}): start a new run, on machines "
+                    "with like devices and libraries"
                 )
                 raise Stopped(self.stopped)
             if name == JUDGE:
@@ -202,6 +208,11 @@ class Ledger:
             self.stopped = f"the run folder can't be written ({error.strerror}): make room"
             self.write_failed = True
             raise Stopped(self.stopped) from None
+
+
+def _was_turned_away(record: Record) -> bool:
+    """No model saw it and nothing was billed, so any resume asks it again."""
+    return not record.attempt or record.status in ("auth_error", "quota_exhausted")
 
 
 def _payer(slot: Slot) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from pytest_vlm.core.candidate import Candidate
 
-_URL = re.compile(r"(https?://)(?:[^/\s]*@)?([^?#\s]*)\S*")
+_URL = re.compile(r"(https?://)(?:[^/\s]*@)?([^?#\s]*)(?:[?#]\S*)?")
 _ABSOLUTE_PATH = re.compile(r"""(?<![\w./~\\-])(?:[A-Za-z]:\\|/(?!/))[^\s'"`:,;()<>]+""")
 
 
@@ -32,14 +32,16 @@ def without_url_secrets(text: str) -> str:
 
 
 def public_text(message: str) -> str:
-    """A message with the paths of this machine cut to their ends."""
+    """A message without its URLs' secrets, and with this machine's paths cut to their ends."""
 
     def shorten(found: re.Match[str]) -> str:
         path = Path(found[0])
         on_this_machine = len(path.parts) > 2 and os.path.isdir(Path(*path.parts[:2]))  # noqa: PTH112
         return _public_path(found[0]) if on_this_machine else found[0]
 
-    return _ABSOLUTE_PATH.sub(shorten, message).encode(errors="replace").decode()
+    return (
+        _ABSOLUTE_PATH.sub(shorten, without_url_secrets(message)).encode(errors="replace").decode()
+    )
 
 
 def _public_path(text: str) -> str:

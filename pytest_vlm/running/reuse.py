@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from pytest_vlm import __version__
 from pytest_vlm.backends.base import Backend
 from pytest_vlm.core.errors import Failure
+from pytest_vlm.core.libraries import PICTURE_LIBRARIES, library_versions
 from pytest_vlm.core.options import Options
 from pytest_vlm.media import MediaStore
 from pytest_vlm.records.cache import AnswerCache, Cached
 from pytest_vlm.running.attempt import Attempt
 from pytest_vlm.running.cost import repriced
-from pytest_vlm.running.environment import PICTURE_LIBRARIES, library_versions
 from pytest_vlm.running.questions import Question, bare_request
 
 _MEASURED = ("ttft_ms", "answer_ttft_ms", "latency_ms", "preprocess_ms", "peak_memory_mib")
@@ -53,8 +53,7 @@ def _cache_key(
     request = bare_request(question, backend, options)
     if not (options.max_tokens or question.task.max_tokens or candidate.max_tokens):
         request = replace(request, max_tokens=0)  # the default is known only once it is open
-    samples = candidate.parameters.get("do_sample") or candidate.parameters.get("temperature")
-    if request.cold or request.repetition > 1 or samples or backend.recorded:
+    if request.cold or request.repetition > 1 or backend.samples or backend.recorded:
         return None
     if (identity := backend.identity()) is None:
         return None

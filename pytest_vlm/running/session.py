@@ -8,7 +8,8 @@ from time import perf_counter
 from typing import Any
 
 from pytest_vlm.analysis import check_gates, load_baseline, summarize
-from pytest_vlm.core.errors import UsageError
+from pytest_vlm.analysis.gate_syntax import parse_gate
+from pytest_vlm.core.errors import UsageError, VlmError
 from pytest_vlm.core.task import Task
 from pytest_vlm.media import MediaStore
 from pytest_vlm.records import (
@@ -51,10 +52,10 @@ class Session:
     ) -> None:
         """`tasks` are all that were read, from `files` or elsewhere, selected or not."""
         self.setup, self._files, self._destination = setup, files, destination
-        self._tags = sorted({tag for task in tasks for tag in task.tags})
         project, options = setup.project, setup.options
         # Tags are checked in `begin`, since Python tests may bring their own.
         check_gates(options.gates, project.hooks, None)
+        self._tags = _known_tags(tasks, setup)
         if setup.judge and not (options.rubric or any(task.rubric for task in tasks)):
             raise UsageError("--vlm-judge needs a rubric: give --vlm-rubric, or tasks a `rubric`")
         self._baseline = load_baseline(destination.baseline) if destination.baseline else None
@@ -139,6 +140,7 @@ class Session:
                 self._writer.seal(manifest)
             summary = summarize(run, self.setup.project.hooks)
             with self._writing():
+                self._writer.remove_reports()  # one built while it ran
                 write_summary(self.path, summary)
                 if manifest.options.no_media:
                     self._writer.remove_thumbnails()
@@ -167,3 +169,12 @@ class Session:
             {*self._tags, *(tag for t in run.tasks.values() for tag in t.tags)}
         )
         run.recount()
+
+
+def _known_tags(tasks: Sequence[Task], setup: Setup) -> list[str]:
+    """A gate may be about a tag of the project's other tasks, and is then skipped."""
+    tags = {tag for task in tasks for tag in task.tags}
+    if {parse_gate(gate).tag for gate in setup.options.gates} - {None, *tags}:
+        with suppress(VlmError):
+            tags |= {tag for file in setup.project.tasks() for t in file.tasks for tag in t.tags}
+    return sorted(tags)

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from pytest_vlm.backends.base import Backend, Context
-from pytest_vlm.core.candidate import Asking, Candidate
+from pytest_vlm.core.candidate import Candidate
 from pytest_vlm.core.errors import UsageError, suggest
 from pytest_vlm.core.options import Options
 from pytest_vlm.core.settings import checked
@@ -87,12 +87,13 @@ def _options(project: Project, given: Mapping[str, Any]) -> Options:
 
 def _as_judge(candidate: Candidate, project: Project) -> Candidate:
     """It sees the same pictures as the candidates, but isn't instructed or limited as they are."""
-    inherited = [
-        name
-        for name in ("prompt", "system", "max_tokens", "parameters")
-        if getattr(candidate, name) == getattr(project.config, name)
-    ]
-    return replace(candidate, **{name: getattr(Asking(), name) for name in inherited})
+    shared = project.config
+    names = ("prompt", "system", "max_tokens")
+    inherited = [name for name in names if getattr(candidate, name) == getattr(shared, name)]
+    own = dict(
+        item for item in candidate.parameters.items() if item not in shared.parameters.items()
+    )
+    return replace(candidate, parameters=own, **dict.fromkeys(inherited))
 
 
 def _check(backend: Backend, options: Options) -> None:

@@ -23,6 +23,8 @@ _HOPELESS = 5
 """Tasks in a row that fail for good before a candidate is doubted."""
 _OUTAGE = 30.0
 """Seconds without an answer after which a server that used to answer is doubted."""
+_RESTART = 3.0
+"""Seconds for which a server that used to answer may refuse connections."""
 
 
 class Throttle:
@@ -93,21 +95,22 @@ class Patience:
         self._retries, self._remote = retries, remote
         self._last_answer: float | None = None
         self._lost_in_a_row = 0
-        self._unreachable_in_a_row = 0
+        self._unanswered_at: list[float] = []
         self._jitter = random.Random()
 
     def answered(self) -> None:
         self._last_answer = monotonic()
-        self._lost_in_a_row = self._unreachable_in_a_row = 0
+        self._lost_in_a_row = 0
+        self._unanswered_at.clear()
 
     def wait_before_retry(self, failure: Failure, tries: int) -> float | None:
         """Seconds, or None to give the task up."""
         if not failure.transient or tries > self._retries:
             return None
-        if failure.kind not in _BACK_OFF:
-            return 0.0
         if self._lost_in_a_row >= _HOPELESS and self._silent_for(_OUTAGE):
             return None
+        if failure.kind not in _BACK_OFF:
+            return 0.0
         if failure.retry_after is not None:
             return failure.retry_after if failure.retry_after <= LONGEST_WAIT else None
         doublings = tries - 1 + (self._lost_in_a_row if self._last_answer else 0)
@@ -117,11 +120,17 @@ class Patience:
         """Note a task that failed for good. True if no further one should be sent."""
         if failure.transient:
             self._lost_in_a_row += 1
-        unreachable = failure.kind == "connection_error" or (
-            failure.kind == "timeout" and self._remote and self._last_answer is None
-        )
-        self._unreachable_in_a_row = self._unreachable_in_a_row + 1 if unreachable else 0
-        return failure.fatal or self._unreachable_in_a_row >= 3
+        if not (self._remote and failure.kind in ("connection_error", "timeout")):
+            self._unanswered_at.clear()
+            return failure.fatal
+        self._unanswered_at.append(monotonic())
+        in_a_row, seconds = len(self._unanswered_at), monotonic() - self._unanswered_at[0]
+        if failure.fatal or self._last_answer is None:
+            return failure.fatal or in_a_row >= 3
+        if failure.unreachable:
+            return in_a_row >= 3 and seconds > _RESTART
+        # A hang-up or a timeout may be one picture's fault, and its questions stand together.
+        return in_a_row >= 2 * _HOPELESS and self._silent_for(_OUTAGE)
 
     def _silent_for(self, seconds: float) -> bool:
         return self._last_answer is None or monotonic() - self._last_answer > seconds

@@ -7,7 +7,6 @@ from PIL import Image, ImageStat
 from pytest_vlm.core.errors import Failure, UsageError
 from pytest_vlm.core.task import Digest
 from pytest_vlm.media import PERTURBATIONS, limits
-from pytest_vlm.media import store as store_module
 from tests.media.samples import distance, exif, grainy, moving, quadrants, saved, write_video
 
 PNG = saved(grainy(), "PNG")
@@ -31,8 +30,8 @@ def test_keys_follow_what_changes_the_pictures(prepare):
     assert len({prepare(PNG, **way).key for way in ways}) == len(ways)
 
 
-def test_work_is_shared_within_a_bound(prepare, monkeypatch):
-    monkeypatch.setattr(store_module, "_KEPT_BYTES", 100_000)
+def test_work_is_shared_within_a_bound(prepare, store):
+    store._kept.max_bytes = 100_000
     first = prepare(PNG, "a.png", max_image_side=50)
     again = prepare(PNG, "b.png", max_image_side=50)
     assert again.pictures is first.pictures

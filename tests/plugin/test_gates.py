@@ -92,3 +92,12 @@ def test_a_task_that_a_fixture_skips_is_no_part_of_the_score_even_if_it_was_sent
     )
     assert workspace.echo("--vlm-fast", "--vlm-concurrency=4", "--vlm-fail-under=1").code == 0
     assert workspace.summary()["candidates"]["answer"]["tasks"] == 2
+
+
+def test_a_configured_gate_on_another_files_tag_is_skipped(workspace):
+    workspace.configure('[tool.pytest-vlm]\ngates = ["score[ocr]>=0.9"]\n')
+    workspace.tasks(right(1, tags=["ocr"]), name="tasks/ocr.jsonl")
+    workspace.tasks(right(2), name="tasks/other.jsonl")
+    ran = workspace.echo("tasks/other.jsonl")
+    assert ran.code == 0, ran.output
+    assert "1 passed, 1 skipped" in ran.last_line

@@ -243,3 +243,25 @@ def test_the_users_own_report_is_not_replaced(workspace):
     mine = workspace.write("out/report.md", "mine")
     assert workspace.echo("--vlm-report").code == 4
     assert mine.read_text("utf-8") == "mine"
+
+
+def test_the_command_printed_after_a_first_failure_gets_past_it(workspace):
+    workspace.tasks(*map(failing, range(3)))
+    command = workspace.echo("-x").output.partition("To go on: pytest ")[2].splitlines()[0]
+    assert "3 failed" in workspace.pytest(*command.split()).last_line
+
+
+def test_a_report_made_during_a_run_does_not_outlive_it(workspace):
+    workspace.tasks(right(1))
+    workspace.write(
+        "test_report.py",
+        """
+        import subprocess, sys
+
+        def test_reports():
+            subprocess.run([sys.executable, "-m", "pytest_vlm.cli", "report", "out"])
+            assert open("out/report.html", encoding="utf-8").read()
+        """,
+    )
+    assert workspace.echo("test_report.py", "tasks").code == 0
+    assert not (workspace.out / "report.html").exists()

@@ -172,6 +172,7 @@ def test_compare_describes_scores_and_draws(workspace):
     candidates = [
         {"name": n, "model": f"python:echo:{n}", "hardware": "cpu"} for n in ("vague", "vivid")
     ]
+    workspace.configure('[tool.pytest-vlm]\ngates = ["score>=0.99"]\n')  # for its own tasks
     comparison = pytest_vlm.compare([workspace.picture("a.png")], "walking person", candidates)
     assert comparison.winner == "vivid"
     assert comparison.metrics["vivid"].score > comparison.metrics["vague"].score == 0

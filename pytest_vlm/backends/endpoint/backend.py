@@ -61,6 +61,10 @@ class EndpointBackend(Backend):
             return self._route.price or self._dialect.model.price
         return list_price(self.address)
 
+    @property
+    def samples(self) -> bool:
+        return self._dialect.decoding != "greedy" or super().samples
+
     def describe(self) -> dict[str, Any]:
         dialect = self._dialect
         facts = {
@@ -136,6 +140,8 @@ class EndpointBackend(Backend):
         self._log(connection, request, "reply", *([rejection.message] if rejection else []), reply)
         if rejection and rejection.is_refusal:
             said = connection.quote(rejection.message)
+            if not rejection.streamed and self.price and self.price.hour is None:
+                reply = replace(reply, cost_usd=0.0, cost_source="estimated")  # no model ran
             return replace(reply, text=reply.text or said, finish_reason="content_filter")
         if rejection:
             failure = connection.failure(rejection)

@@ -156,6 +156,7 @@ class Connection:
             f"can't reach {self.address.label} ({cause}). {remedy}",
             transient=not first_contact,  # one that was there may be restarting
             fatal=first_contact,
+            unreachable=True,
         )
 
 

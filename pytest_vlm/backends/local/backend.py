@@ -11,7 +11,6 @@ from pytest_vlm.backends.local import memo
 from pytest_vlm.backends.local.files import ModelFiles, gather
 from pytest_vlm.backends.local.job import Job
 from pytest_vlm.backends.local.machine import (
-    library_versions,
     likely_device,
     max_batch,
     recall_placement,
@@ -22,6 +21,7 @@ from pytest_vlm.backends.local.worker import Facts, Worker
 from pytest_vlm.core.candidate import Candidate
 from pytest_vlm.core.errors import Failure, UsageError, missing_extra
 from pytest_vlm.core.exchange import Reply, Request, Stopwatch
+from pytest_vlm.core.libraries import MODEL_LIBRARIES, library_versions
 
 REQUIRED = ("torch", "torchvision", "transformers")
 
@@ -53,7 +53,7 @@ class LocalBackend(Backend):
                 digests = files.digests(quick=True) if files else None
         if digests is None or placement is None:
             return None
-        return {**digests, **placement, "libraries": library_versions()}
+        return {**digests, **placement, "libraries": library_versions(MODEL_LIBRARIES)}
 
     def describe(self) -> dict[str, Any]:
         if self._facts:

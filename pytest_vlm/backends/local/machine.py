@@ -3,13 +3,11 @@
 import os
 import platform
 import shutil
-from functools import cache
 from typing import Any
 
 from pytest_vlm.backends.local import memo
 from pytest_vlm.backends.local.settings import Settings
-
-LIBRARIES = ("torch", "torchvision", "transformers", "tokenizers", "peft", "bitsandbytes")
+from pytest_vlm.core.libraries import MODEL_LIBRARIES, library_versions
 
 
 def max_batch(device: str) -> int:
@@ -17,17 +15,9 @@ def max_batch(device: str) -> int:
     return 128 if device.startswith("cuda") else 16
 
 
-@cache
-def library_versions() -> dict[str, str]:
-    from importlib import metadata
-
-    installed = ((name, next(iter(metadata.distributions(name=name)), None)) for name in LIBRARIES)
-    return {name: found.version for name, found in installed if found}
-
-
 def _key(settings: Settings) -> list[object]:
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    torch = library_versions().get("torch")
+    torch = library_versions(MODEL_LIBRARIES).get("torch")
     return ["placement", platform.node(), torch, visible, settings.device, settings.dtype]
 
 

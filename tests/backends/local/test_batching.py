@@ -160,7 +160,7 @@ def test_waiting_counts_against_no_deadline(qwen, passes, monkeypatch):
 
 
 def test_caches_forget_the_least_recently_used():
-    from pytest_vlm.backends.local.tuned.lru import Lru
+    from pytest_vlm.core.lru import Lru
 
     cache = Lru(10)
     cache.put("a", 1, 4)

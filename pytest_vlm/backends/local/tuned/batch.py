@@ -13,11 +13,11 @@ from pytest_vlm.backends.local.job import Job
 from pytest_vlm.backends.local.loading import Model
 from pytest_vlm.backends.local.transcript import Transcript
 from pytest_vlm.backends.local.tuned.families import Family, Tile
-from pytest_vlm.backends.local.tuned.lru import Lru
 from pytest_vlm.backends.local.tuned.packing import Layers, Prefill, Slots, Span
 from pytest_vlm.backends.local.tuned.preparing import Prepared
 from pytest_vlm.backends.local.tuned.support import steering
 from pytest_vlm.backends.local.tuned.vision import Vision
+from pytest_vlm.core.lru import Lru
 
 MAX_CPU_CACHE = 2**27
 # Not cuDNN's, which plans anew for each shape, and here nearly every pass has its own.

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from pytest_vlm.backends.local.device import Device
 from pytest_vlm.backends.local.tuned.families import Family, Tile
-from pytest_vlm.backends.local.tuned.lru import Lru
 from pytest_vlm.backends.local.tuned.preparing import single_core_pool
+from pytest_vlm.core.lru import Lru
 
 VALUES_A_PASS = 2**25  # on a GPU: about 40 of SmolVLM's tiles
 
