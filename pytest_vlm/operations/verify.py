@@ -21,12 +21,9 @@ from pytest_vlm.records import (
     read_manifest,
     read_run,
 )
+from pytest_vlm.records.build import built_files
 from pytest_vlm.records.layout import BUILD, SUMMARY
 from pytest_vlm.records.reader import file_sha256
-
-
-class _Build(msgspec.Struct):
-    files: dict[str, str]
 
 
 class _Scored(msgspec.Struct):
@@ -92,14 +89,12 @@ def _named(slots: list[Slot]) -> str:
 def _built_problems(run: Run, path: Path) -> Iterator[str]:
     remedy = "rebuild it with `pytest-vlm report`"
     try:
-        if (path / BUILD).exists():
-            files = msgspec.json.decode((path / BUILD).read_bytes(), type=_Build).files
-            for name, digest in files.items():
-                file = (path / name).resolve()
-                inside = file.is_relative_to(path.resolve())
-                # Reports can be rebuilt, so a folder may be kept without them.
-                if inside and file.is_file() and file_sha256(file) != digest:
-                    yield f"{name} doesn't have the digest that {BUILD} gives for it: {remedy}"
+        for name, digest in built_files(path).items():
+            file = (path / name).resolve()
+            inside = file.is_relative_to(path.resolve())
+            # Reports can be rebuilt, so a folder may be kept without them.
+            if inside and file.is_file() and file_sha256(file) != digest:
+                yield f"{name} doesn't have the digest that {BUILD} gives for it: {remedy}"
         if (path / SUMMARY).exists():
             stated = msgspec.json.decode((path / SUMMARY).read_bytes(), type=_Findings)
             if stated != msgspec.convert(

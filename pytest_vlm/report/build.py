@@ -12,6 +12,7 @@ from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.core.hooks import Hooks
 from pytest_vlm.records import Run, write_summary
+from pytest_vlm.records.build import built_files
 from pytest_vlm.records.layout import BUILD, SUMMARY
 from pytest_vlm.report import standing
 from pytest_vlm.report.charts import NAMES
@@ -62,8 +63,8 @@ def write_report(
 
 def _built_before(folder: Path) -> set[str]:
     try:
-        return set(EXPORTS) & set(msgspec.json.decode((folder / BUILD).read_bytes())["files"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return set(EXPORTS) & set(built_files(folder))
+    except ValueError:
         return set()
 
 
