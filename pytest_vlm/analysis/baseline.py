@@ -10,7 +10,14 @@ from msgspec import Meta, Struct
 
 from pytest_vlm.analysis.answers import Answers, by_candidate
 from pytest_vlm.analysis.figures import TimedKind
-from pytest_vlm.analysis.timing import finite, percentile, time_of, timed, timed_on
+from pytest_vlm.analysis.timing import (
+    finite,
+    percentile,
+    time_of,
+    timed,
+    timed_concurrency,
+    timed_on,
+)
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.task import Task, task_key
 from pytest_vlm.records import Manifest, Run, read_run
@@ -39,6 +46,7 @@ class BaselineCandidate(Struct):
     timing: TimedKind | None
     latency_ms: list[Latency]
     """Each task's median, in the order of `tasks`; empty if nothing was timed."""
+    concurrency: int | None = None
 
 
 class Baseline(Struct):
@@ -124,7 +132,8 @@ def _timings(answers: Answers) -> BaselineCandidate:
         return "timeout" if finite(medians[key]) is None else round(medians[key], 1)
 
     hardware = timed_on(answers.run.manifest, answers.name)
-    return BaselineCandidate(hardware, kind, list(map(stored, answers.run.tasks)) if kind else [])
+    times = list(map(stored, answers.run.tasks)) if kind else []
+    return BaselineCandidate(hardware, kind, times, timed_concurrency(answers, kind))
 
 
 def _laid_out(baseline: Baseline) -> bytes:

@@ -10,10 +10,9 @@ from pytest_vlm.analysis.timing import busy_seconds
 from pytest_vlm.core.exchange import CostSource
 from pytest_vlm.core.record import Record
 
-_MAY_BE_BILLED = frozenset(
-    ("ok", "timeout", "broken_stream", "uncertain", "worker_crash", "scoring_error")
-)
-_ENDPOINT_CONCURRENCY = 32
+CUT_SHORT = frozenset(("timeout", "broken_stream", "uncertain", "worker_crash"))
+"""Failures that may have been billed in full, though no cost came back."""
+_MAY_BE_BILLED = CUT_SHORT | {"ok", "scoring_error"}
 
 
 def cost_of(record: Record) -> float | None:
@@ -24,15 +23,14 @@ def cost_of(record: Record) -> float | None:
 
 
 def cost_per_item(answers: Answers) -> tuple[float | None, CostSource]:
-    """Unknown if any answer's is. An error of no or unknown cost doesn't make it look cheaper."""
+    """Unknown if any answer's is. Errors add what they cost, but are no items to share it."""
     if not answers.answered or any(record.cost_usd is None for record in answers.answered):
         return None, "unknown"
-    items = [r for r in answers.measured if r.status == "ok" or r.cost_usd]
     retries = [r for r in answers.attempts if r.phase == "measure" and not r.final and r.cost_usd]
-    paid = items + retries
+    paid = [r for r in answers.measured if r.status == "ok" or r.cost_usd] + retries
     estimated = any(record.cost_source == "estimated" for record in paid)
     total = fsum(record.cost_usd or 0.0 for record in paid)
-    return _tidy(total / len(items)), "estimated" if estimated else "actual"
+    return _tidy(total / len(answers.answered)), "estimated" if estimated else "actual"
 
 
 def spend(candidates: Iterable[Answers], replayed: bool = True) -> Spend:
@@ -96,9 +94,7 @@ def projection(answers: Answers) -> Projection | None:
 def _in_flight(answers: Answers) -> int:
     if all(record.timing != "concurrent" for record in answers.answered):
         return 1
-    options, entry = answers.run.manifest.options, answers.entry
-    default = _ENDPOINT_CONCURRENCY if options.fast and entry.kind == "endpoint" else 1
-    return options.concurrency or entry.settings.concurrency or default
+    return answers.entry.concurrency or 1
 
 
 def _purpose(record: Record, counts: bool) -> str:

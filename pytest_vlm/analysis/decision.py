@@ -9,7 +9,7 @@ from pytest_vlm.analysis.comparison import differences
 from pytest_vlm.analysis.figures import CandidateSummary
 from pytest_vlm.analysis.intervals import difference_interval
 from pytest_vlm.analysis.summary import Summary
-from pytest_vlm.analysis.timing import TIMED_ON, or_slowest
+from pytest_vlm.analysis.timing import TIMED_ON, or_slowest, timed_concurrency
 from pytest_vlm.analysis.wording import count, dollars, duration
 from pytest_vlm.records import Run
 
@@ -74,8 +74,15 @@ def decide(run: Run, answers: Mapping[str, Answers], summary: Summary) -> None:
     near = [its for its in frontier if its.advantage(best) and its.most_behind(best) <= tolerance]
     unbeaten = [its for its in near if not any(rival.advantage(its) for rival in near)]
     chosen = min(unbeaten, key=lambda its: its.cost, default=best)
-    why = _case_for(chosen, best, contenders, summary, tolerance)
     summary.recommended = chosen.name
+    if len(summary.candidates) == 1:
+        # It won by default, whatever its score, so the sentence only states that score.
+        gates = " and fails no gate, with" if summary.gates else ", with no gate to pass and"
+        result = f"{chosen.score:.3f}{gates} no rival to compare with."
+        summary.verdict = f"{chosen.name} scores {result}"
+        summary.candidates[chosen.name].verdict = f"Scores {result}"
+        return
+    why = _case_for(chosen, best, contenders, summary, tolerance)
     summary.verdict = f"{chosen.name} is recommended: {why}."
     for contender in contenders:
         summary.candidates[contender.name].verdict = (
@@ -110,7 +117,8 @@ def _contenders(
     for answers in eligible if shared else ():
         its = figures[answers.name]
         latency = or_slowest(its.latency_ms.p95, its.latency_ms)
-        clock = (its.latency_ms.timing, answers.entry.facts.get(TIMED_ON))
+        kind = its.latency_ms.timing
+        clock = (kind, timed_concurrency(answers, kind), answers.entry.facts.get(TIMED_ON))
         contenders.append(
             Contender(
                 answers,
@@ -159,8 +167,7 @@ def _case_for(
         )
     rivals = [its for its in contenders if its is not chosen]
     if not rivals:
-        which = "eligible candidate" if len(summary.candidates) > 1 else "candidate"
-        return f"it is the only {which}, and scores {chosen.score:.3f}"
+        return f"it is the only eligible candidate, and scores {chosen.score:.3f}"
     second = max(rivals, key=lambda its: its.score)
     if second.score == chosen.score:
         edge = chosen.advantage(second)

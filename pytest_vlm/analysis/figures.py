@@ -68,6 +68,8 @@ class JudgeFigures(Struct, kw_only=True):
     """The share of gradings that failed."""
     tasks: int
     cost_usd: float | None
+    ungraded: int = 0
+    """Answers that still wait for a grade. The score leaves them out."""
 
 
 class PerturbationLoss(Struct, kw_only=True):

@@ -41,7 +41,7 @@ def judge_gates(
             for name in answers
         ]
     if run.manifest.options.require == "any":
-        _excuse_others(results)
+        _excuse_others(results, {n for n, its in answers.items() if its.entry.kind == "mock"})
     return results
 
 
@@ -85,6 +85,9 @@ def _rule(
             return None, None, f"no task with the tag '{gate.tag}' was selected"
         return False, None, f"no data: no task has the tag '{gate.tag}'"
     subject = gate.name if gate.argument is None else f"{gate.name}[{gate.argument}]"
+    if gate.metric.graded and its.judge and its.judge.ungraded:
+        waiting = count(its.judge.ungraded, "answer")
+        return False, None, f"no data for {subject}: the judge has yet to grade {waiting}"
     value = gate.metric.read(its, gate.argument or "")
     if value is None:
         unanswered = its.items and its.error_rate == 1
@@ -151,10 +154,11 @@ def _told(change: Change) -> str:
     )
 
 
-def _excuse_others(results: list[GateResult]) -> None:
-    """One candidate that passes every gate is enough."""
+def _excuse_others(results: list[GateResult], mocks: set[str]) -> None:
+    """One candidate that passes every gate is enough, but a mock never stands in for a model."""
     failing = {result.candidate for result in results if result.met is False}
-    passing = [r.candidate for r in results if r.met and r.candidate not in failing]
+    unfit = failing | mocks if failing - mocks else failing
+    passing = [r.candidate for r in results if r.met and r.candidate not in unfit]
     for result in results:
         if passing and result.met is False:
             result.status = "skipped"

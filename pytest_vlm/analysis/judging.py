@@ -5,6 +5,8 @@ from pytest_vlm.analysis.cost import total_cost
 from pytest_vlm.analysis.figures import JudgeFigures
 from pytest_vlm.analysis.intervals import grouped, score_interval
 from pytest_vlm.core.record import Record
+from pytest_vlm.core.task import Task
+from pytest_vlm.records import Run
 
 
 def ruled_out(answer: Record) -> bool:
@@ -12,20 +14,33 @@ def ruled_out(answer: Record) -> bool:
     return answer.status != "ok" or bool(answer.details.get("disqualified"))
 
 
+def rubric_of(task: Task, run: Run) -> str | None:
+    return task.rubric or run.manifest.options.rubric
+
+
 def judge_figures(answers: Answers) -> JudgeFigures | None:
-    options, tasks = answers.run.manifest.options, answers.run.tasks
+    run, tasks = answers.run, answers.run.tasks
     gradings = {(record.key, record.repetition): record for record in answers.phase("judge")}
-    if not options.judge and not gradings:
+    if not run.manifest.options.judge and not gradings:
         return None
 
-    def grade(answer: Record) -> float | None:
+    given: list[tuple[str, float]] = []
+    zeros: list[tuple[str, float]] = []
+    ungraded = 0
+    for answer in answers.measured:
         grading = gradings.get((answer.key, answer.repetition))
-        if grading is None:
-            # An answer that failed is never shown to the judge, but stays in the denominator.
-            return 0.0 if options.rubric or tasks[answer.key].rubric else None
-        return 0.0 if ruled_out(answer) or grading.status != "ok" else grading.score or 0.0
-
-    grades = task_means((answer.key, grade(answer)) for answer in answers.measured)
+        if not grading and not rubric_of(tasks[answer.key], run):
+            continue
+        if ruled_out(answer):
+            zeros.append((answer.key, 0.0))
+        elif grading and grading.status != "ok":
+            given.append((answer.key, 0.0))
+        elif grading and grading.attempt:  # attempt 0 ruled out an answer that was since mended
+            given.append((answer.key, grading.score or 0.0))
+        else:
+            ungraded += 1
+    # Until the judge has begun, the zeros alone would pass for its grade.
+    grades = task_means(given + zeros) if given or not ungraded else {}
     attempts = [record for record in answers.attempts if record.phase == "judge"]
     return JudgeFigures(
         score=mean(grades.values()),
@@ -35,4 +50,5 @@ def judge_figures(answers: Answers) -> JudgeFigures | None:
         ),
         tasks=len(grades),
         cost_usd=total_cost(attempts) if attempts else None,
+        ungraded=ungraded,
     )

@@ -37,6 +37,8 @@ class Metric:
     takes: str | None = None
     """What its brackets must hold, where that isn't a tag."""
     times: Callable[[CandidateSummary], Percentiles] | None = None
+    graded: bool = False
+    """It is known only once the judge has graded every answer."""
 
 
 def _figure(quantity: Quantity, name: str, lacking: str) -> Metric:
@@ -56,7 +58,9 @@ def _time(name: str, rank: str) -> Metric:
 
 def _judged(quantity: Quantity, name: str) -> Metric:
     lacking = "no judge reported it (see --vlm-judge; a cost needs the judge's `price`)"
-    return Metric(quantity, lambda figures, _: getattr(figures.judge, name, None), lacking)
+    return Metric(
+        quantity, lambda figures, _: getattr(figures.judge, name, None), lacking, graded=True
+    )
 
 
 _UNSCORED = "no task was scored"

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pytest_vlm.analysis.baseline import question_digest, subject_digest
 from pytest_vlm.records import Run
+
+Item = TypeVar("Item")
 
 
 class Fingerprint(NamedTuple):
@@ -22,9 +24,15 @@ def fingerprints(run: Run) -> dict[str, Fingerprint]:
 
 def pair_tasks(now: Mapping[str, Fingerprint], before: Mapping[str, Fingerprint]) -> dict[str, str]:
     """Today's keys to the earlier ones: by key, else by media and expected answer."""
-    pairs = {key: key for key in now if key in before}
     # A task that only moved goes first, so that an edited neighbour can't take its place.
-    rules: tuple[Callable[[Fingerprint], Hashable], ...] = (tuple, lambda mark: mark.subject)
+    return pair_by(now, before, tuple, lambda mark: mark.subject)
+
+
+def pair_by(
+    now: Mapping[str, Item], before: Mapping[str, Item], *rules: Callable[[Item], Hashable]
+) -> dict[str, str]:
+    """Keys to keys: the equal ones, and then of the rest those that each rule finds alike."""
+    pairs = {key: key for key in now if key in before}
     for rule in rules:
         taken = set(pairs.values())
         earlier = _alike((rule(mark), key) for key, mark in before.items() if key not in taken)

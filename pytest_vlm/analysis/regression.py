@@ -10,7 +10,7 @@ from pytest_vlm.analysis.intervals import grouped
 from pytest_vlm.analysis.pairing import Fingerprint, fingerprints, pair_tasks
 from pytest_vlm.analysis.significance import SignFlips, thresholds
 from pytest_vlm.analysis.summary import Change, LatencyChange, Regression
-from pytest_vlm.analysis.timing import finite, percentile, timed_on
+from pytest_vlm.analysis.timing import finite, percentile, timed_concurrency, timed_on
 from pytest_vlm.analysis.wording import count, duration
 from pytest_vlm.core.task import Task
 from pytest_vlm.records import Run
@@ -31,6 +31,8 @@ def regressions(
     now = fingerprints(run)
     before = {task.key: Fingerprint(task.subject, task.question) for task in baseline.tasks}
     pairs = pair_tasks(now, before)
+    # Another picture or expected answer is another task, whatever its id.
+    alike = {key: old for key, old in pairs.items() if now[key].subject == before[old].subject}
     lone = len(answers) == len(baseline.candidates) == 1
     found = {}
     for name, its in answers.items():
@@ -39,13 +41,13 @@ def regressions(
             continue
         old = {task.key: task.scores[earlier] for task in baseline.tasks if earlier in task.scores}
         scores = {
-            key: (old[pairs[key]], round(score, 6))
+            key: (old[alike[key]], round(score, 6))
             for key, score in its.scores.items()
-            if pairs.get(key) in old
+            if alike.get(key) in old
         }
         asked = {pairs.get(record.key) for record in its.measured}
         changes, notes = score_changes(scores, run.tasks)
-        latency = _latency_change(its, baseline, earlier, pairs)
+        latency = _latency_change(its, baseline, earlier, alike)
         found[name] = Regression(
             baseline_candidate=earlier,
             changes=changes,
@@ -133,6 +135,11 @@ def _latency_change(
         unlike = "no task was timed in both runs"
     elif kind != then.timing:
         unlike = f"the timing was {then.timing} then and is {kind} now"
+    elif (at_once := timed_concurrency(answers, kind)) != then.concurrency:
+        unlike = (
+            f"the concurrency was {then.concurrency or 'unknown'} then "
+            f"and is {at_once or 'unknown'} now"
+        )
     elif hardware is None or then.hardware is None:
         unlike = "the hardware is unknown (give the candidate a `hardware` label)"
     elif hardware != then.hardware:

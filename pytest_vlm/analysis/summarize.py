@@ -1,10 +1,11 @@
 """A run to its summary."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from pytest_vlm.analysis.answers import by_candidate, skipped_tasks
+from pytest_vlm.analysis.answers import Answers, by_candidate, skipped_tasks
 from pytest_vlm.analysis.baseline import decode_baseline
 from pytest_vlm.analysis.candidate import candidate_figures
 from pytest_vlm.analysis.cascade import cascades
@@ -19,7 +20,7 @@ from pytest_vlm.analysis.metrics import user_metrics
 from pytest_vlm.analysis.regression import regressions
 from pytest_vlm.analysis.review import review_figures
 from pytest_vlm.analysis.summary import Summary
-from pytest_vlm.analysis.timing import TIMED_ON
+from pytest_vlm.analysis.timing import TIMED_ON, timed_concurrency
 from pytest_vlm.analysis.wording import count
 from pytest_vlm.core.hooks import Hooks
 from pytest_vlm.records import Run
@@ -61,11 +62,18 @@ def summarize(run: Run, hooks: Hooks) -> Summary:
         review=review_figures(run),
     )
     decide(run, answers, summary)
-    summary.notes = _notes(run, summary)
+    summary.notes = _notes(run, answers, summary)
     return summary
 
 
-def _notes(run: Run, summary: Summary) -> list[str]:
+def as_pilot(run: Run) -> str | None:
+    """What it is, if `--vlm-sample` left some of its tasks out."""
+    if run.manifest.options.sample and len(run.tasks) < run.manifest.population:
+        return f"a pilot on {len(run.tasks):,} of {run.manifest.population:,} tasks"
+    return None
+
+
+def _notes(run: Run, answers: Mapping[str, Answers], summary: Summary) -> list[str]:
     manifest, figures = run.manifest, summary.candidates
     notes = [
         f"{name} is a mock: its figures say nothing about any model."
@@ -79,8 +87,8 @@ def _notes(run: Run, summary: Summary) -> list[str]:
         notes.append(f"The run is incomplete{why}{lack}.")
     if manifest.subset:
         notes.append(f"This is part of a run: {manifest.subset}.")
-    if manifest.options.sample and len(run.tasks) < manifest.population:
-        notes.append(f"This is a pilot on {len(run.tasks):,} of {manifest.population:,} tasks.")
+    if pilot := as_pilot(run):
+        notes.append(f"This is {pilot}.")
     if skipped := skipped_tasks(run):
         notes.append(f"The figures leave out {count(len(skipped), 'skipped task')}.")
     if any(key in run.tasks and key not in skipped for key, _ in run.left_out()):
@@ -93,6 +101,8 @@ def _notes(run: Run, summary: Summary) -> list[str]:
     timed = [name for name, its in figures.items() if its.latency_ms.timing]
     if len({figures[name].latency_ms.timing for name in timed}) > 1:
         notes.append("Some latencies are isolated and some concurrent: they aren't compared.")
+    elif len({timed_concurrency(answers[n], figures[n].latency_ms.timing) for n in timed}) > 1:
+        notes.append("Latencies taken at different concurrency aren't compared.")
     if len({manifest.candidates[name].facts.get(TIMED_ON) for name in timed}) > 1:
         notes.append("Latencies from different or unknown hardware aren't compared.")
     return notes

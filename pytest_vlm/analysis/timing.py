@@ -16,22 +16,46 @@ _KINDS: tuple[TimedKind, ...] = ("isolated", "concurrent")
 
 def timed(answers: Answers) -> tuple[TimedKind | None, list[Record]]:
     """The attempts that make the latency figures: the isolated ones, where there are any."""
-    # A timeout that was retried is still a slow request: leaving it out would trim the tail.
-    retried = [r for r in answers.attempts if not r.final and r.status == "timeout"]
     records = [
         record
-        for record in (*answers.counted, *retried)
+        for record in _one_a_slot(answers)
         if record.phase in ("measure", "time_sample") and record.attempt and not record.cached
         if record.status == "timeout" or (record.status == "ok" and record.latency_ms is not None)
     ]
+    # Beside answers that weren't timed, timeouts alone would pass for the typical request.
+    sampled = {
+        record.timing
+        for record in records
+        if record.status == "ok" or record.phase == "time_sample" or not answers.answered
+    }
     for kind in _KINDS:
-        if any(record.timing == kind for record in records):
+        if kind in sampled:
             return kind, [
                 record
                 for record in records
                 if record.timing == kind or (record.timing is None and record.status == "timeout")
             ]
     return None, []
+
+
+def _one_a_slot(answers: Answers) -> Iterable[Record]:
+    """A retried timeout stands for its slot, as it would with no retries, until a resume."""
+    retried = {r.slot: r for r in answers.attempts if not r.final and r.status == "timeout"}
+    if not retried:
+        return answers.counted
+    counted = {record.slot: record for record in answers.counted}
+    asked_again = {
+        record.slot
+        for record in answers.attempts
+        if record.final and record is not counted.get(record.slot)
+        if record.slot in retried and record.attempt > retried[record.slot].attempt
+    }
+    return (counted | {s: r for s, r in retried.items() if s not in asked_again}).values()
+
+
+def timed_concurrency(answers: Answers, kind: TimedKind | None) -> int | None:
+    """Concurrent timings are alike only where this is equal. None for any other kind."""
+    return answers.entry.concurrency if kind == "concurrent" else None
 
 
 def timed_records(run: Run, candidate: str) -> list[Record]:
@@ -112,11 +136,12 @@ def items_per_second(answers: Answers) -> float | None:
 
 
 def timed_on(manifest: Manifest, candidate: str) -> str | None:
-    """The hardware behind a candidate's times. None for someone else's server with no label."""
+    """The hardware behind a candidate's times. Of a replay or remote server, only a label tells."""
     entry = manifest.candidates[candidate]
     if entry.settings.hardware:
         return entry.settings.hardware
-    if entry.kind == "endpoint" and not _on_loopback(entry.settings.backend):
+    remote = entry.kind == "endpoint" and not _on_loopback(entry.settings.backend)
+    if remote or entry.kind == "replay":
         return None
     if not (machine := manifest.environment.hardware):
         return None

@@ -21,6 +21,8 @@ class CandidateEntry(Struct, kw_only=True):
     facts: dict[str, Any] = {}
     """From the backend. Reports read `size_b`, `device`, `dtype`, `decoding` and `notes`."""
     load_seconds: float | None = None
+    concurrency: int | None = None
+    """How many requests it was handed at once. None for a replay, or shards that differ."""
 
 
 class Environment(Struct, kw_only=True):

@@ -7,6 +7,7 @@ from time import perf_counter
 
 from msgspec.structs import replace
 
+from pytest_vlm.analysis.cost import CUT_SHORT
 from pytest_vlm.core.candidate import Price
 from pytest_vlm.core.exchange import Reply, Request
 from pytest_vlm.core.record import Record
@@ -108,5 +109,5 @@ class Budget:
             if record.phase != "warmup":  # it is far cheaper than a task
                 self._answers[payer] += 1
                 self._dearest[payer] = max(self._dearest.get(payer, 0.0), record.cost_usd)
-        elif record.status in ("timeout", "broken_stream", "uncertain", "worker_crash"):
+        elif record.status in CUT_SHORT:
             self.spent += self._dearest.get(payer, 0.0)  # it may have been billed in full

@@ -40,12 +40,15 @@ def describe_run(
 
 
 def entry_of(backend: Backend, load_seconds: float | None = None) -> CandidateEntry:
+    from pytest_vlm.running.lane import concurrency_of  # it imports this module
+
     return CandidateEntry(
         settings=public_candidate(backend.candidate),
         kind=backend.kind,
         identity=backend.identity(),
         facts=backend.describe(),
         load_seconds=load_seconds,
+        concurrency=None if backend.recorded else concurrency_of(backend, backend.context.options),
     )
 
 

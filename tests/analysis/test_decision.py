@@ -121,3 +121,21 @@ def test_a_fallback_follows_only_what_shows_without_the_answer_key(summary_of):
     assert (cascade.first, cascade.fallback, cascade.fallback_rate) == ("cheap", "strong", 0.5)
     assert (cascade.score, cascade.cost_per_item) == (0.75, (3 + 20) / 4)
     assert summary_of({"cheap": cheap, "strong": right(4, 4)}).cascades[0].cost_per_item is None
+
+
+def test_a_lone_candidate_is_stated_and_not_endorsed(summary_of):
+    summary = summary_of({"a": [1, 0, 0]})
+    assert summary.recommended == "a"
+    assert summary.verdict == "a scores 0.333, with no gate to pass and no rival to compare with."
+    gated = summary_of({"a": [1, 0, 0]}, gates=("score>=0.3",))
+    assert gated.verdict == "a scores 0.333 and fails no gate, with no rival to compare with."
+
+
+def test_latencies_at_different_concurrency_decide_nothing(summary_of):
+    times = {"busy": 900, "idle": 100}
+    run = make_run({n: right(400, latency_ms=ms, timing="concurrent") for n, ms in times.items()})
+    run.manifest.candidates["busy"].concurrency = 32
+    run.manifest.candidates["idle"].concurrency = 4
+    summary = summary_of(run)
+    assert summary.pareto == ["busy", "idle"]
+    assert "concurrency" in summary.notes[0]

@@ -150,8 +150,11 @@ def test_a_replay_shows_what_it_once_cost_and_spends_nothing(summary_of):
     assert (summary.candidates["a"].spend.total_usd, summary.spend.total_usd) == (2, 0)
 
 
-@pytest.mark.parametrize(("timing", "seconds"), [("isolated", 640), ("concurrent", 40)])
-def test_a_pilot_projects_the_whole_run(summary_of, timing, seconds):
+@pytest.mark.parametrize(
+    ("timing", "in_flight", "seconds"),
+    [("isolated", 1, 640), ("concurrent", 32, 40), ("concurrent", 2, 640)],
+)
+def test_a_pilot_projects_the_whole_run(summary_of, timing, in_flight, seconds):
     starts = (0, 1) if timing == "isolated" else (0, 0)
     length = 1 if timing == "isolated" else 2
     results = [{"score": 1, "started_at": at, "ended_at": at + length} for at in starts]
@@ -161,7 +164,7 @@ def test_a_pilot_projects_the_whole_run(summary_of, timing, seconds):
         sample=2,
         fast=timing == "concurrent",
     )
-    run.manifest.population = 640
+    run.manifest.population, run.manifest.candidates["a"].concurrency = 640, in_flight
     projection = summary_of(run).candidates["a"].projection
     assert (projection.tasks, projection.seconds, projection.cost_usd) == (640, seconds, 6.4)
 
@@ -310,3 +313,51 @@ def test_a_task_sent_ahead_and_then_skipped_is_spend_and_nothing_else(summary_of
     assert (summary.tasks, figures.score, figures.cost_per_item, figures.retries) == (1, 1, 1, 0)
     assert summary.spend.by_purpose == {"measured": 1, "skipped": 6}
     assert summary.notes == ["The figures leave out 1 skipped task."]
+
+
+def test_errors_that_cost_a_moment_of_an_hourly_price_do_not_halve_the_cost(figures_of):
+    refused = answers(["request_too_large"] * 50, cost_usd=1e-6)
+    assert figures_of([*answers([1] * 50, cost_usd=0.01), *refused]).cost_per_item == 0.010001
+
+
+@pytest.mark.parametrize("untimed", [{"timing": "reused"}, {"timing": "reused", "cached": True}])
+def test_a_timeout_among_untimed_answers_is_no_sample(figures_of, untimed):
+    hung = {"status": "timeout", "timing": "concurrent"}
+    results = [*answers([1] * 9, latency_ms=5, **untimed), hung]
+    assert figures_of(results).latency_ms.count == 0
+    assert figures_of([hung]).latency_ms.timeouts == 1
+    sample = make_record(FIRST, "a", "timeout", phase="time_sample", timing="isolated")
+    assert figures_of(results, extra=[sample]).latency_ms.timeouts == 1
+
+
+@pytest.mark.parametrize("last", ["timeout", {"score": 1, "latency_ms": 10}])
+def test_retries_do_not_change_the_percentiles(figures_of, last):
+    retried = [make_record(FIRST, "a", "timeout", final=False, timing="isolated")] * 2
+    others = answers([1] * 39, latency_ms=10)
+    without = figures_of(["timeout", *others]).latency_ms
+    assert figures_of([last, *others], extra=retried).latency_ms == without
+
+
+def test_a_task_asked_again_on_resuming_is_timed_afresh(figures_of):
+    extra = [
+        make_record(FIRST, "a", "timeout", attempt=1, final=False, timing="isolated"),
+        make_record(FIRST, "a", "timeout", attempt=2, timing="isolated"),
+        make_record(FIRST, "a", 1, attempt=3, latency_ms=700),
+    ]
+    assert figures_of([], tasks=[FIRST], extra=extra).latency_ms.p95 == 700
+
+
+def test_an_ungraded_answer_is_unknown_and_fails_the_judges_gates(summary_of):
+    def judged(*extra):
+        gates = ("judge_score>=0", "judge_error_rate<=1")
+        summary = summary_of({"a": [1, 1, "timeout"]}, **how, extra=extra, gates=gates)
+        return summary.candidates["a"].judge, summary.gates
+
+    how = {"judge": "kind", "rubric": "Be kind"}
+    never, _ = judged()
+    assert (never.score, never.score_ci, never.ungraded) == (None, None, 2)
+    # The zero stands for an error that a resume has since replaced with an answer.
+    outdated = make_record(make_task(1), "a", 0, phase="judge", attempt=0)
+    partly, gates = judged(make_record(FIRST, "a", 1, phase="judge"), outdated)
+    assert (partly.score, partly.ungraded) == (0.5, 1)
+    assert all(gate.status == "failed" and "1 answer" in gate.message for gate in gates)

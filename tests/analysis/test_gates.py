@@ -6,7 +6,7 @@ from pytest_vlm.analysis import check_gates, judges_errors
 from pytest_vlm.analysis.metrics import METRICS
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.hooks import hooks_from
-from tests.runs import answers, make_run, make_task
+from tests.runs import answers, make_entry, make_run, make_task
 
 MEASURED = {"latency_ms": 1500, "ttft_ms": 200, "peak_memory_mib": 2048, "cost_usd": 0.002}
 
@@ -175,3 +175,13 @@ def test_a_gate_on_few_timings_says_how_few(summary_of):
     results = [{"score": 1, "latency_ms": 5.0}, 1, 1]
     (gate,) = summary_of({"a": results}, gates=("latency_p95<=1s",)).gates
     assert "(1 isolated timing for 3 items)" in gate.message
+
+
+def test_a_mock_does_not_pass_for_a_model(summary_of):
+    def passed(results):
+        entries = {name: make_entry(name, "mock") for name in results if name != "real"}
+        return summary_of(results, entries=entries, gates=("score>=1",), require="any").passed
+
+    assert not passed({"mock": [1], "real": [0]})
+    assert passed({"mock": [0], "real": [1]})
+    assert passed({"mock": [1], "other": [0]})

@@ -160,3 +160,35 @@ def test_two_gpus_in_like_machines_are_unlike_hardware(against):
 
     assert against(on("H100", 100), on("T4", 900)).passed
     assert not against(on("T4", 100), on("T4", 900)).passed
+
+
+@pytest.mark.parametrize(
+    ("edit", "passed"),
+    [({"expected": "new"}, True), ({"per_picture": 1}, True), ({"prompt": "?"}, False)],
+)
+def test_a_task_replaced_under_its_id_is_not_lost(against, edit, passed):
+    tasks = make_tasks(10, **edit) + make_tasks(20)[10:]
+    summary = against(make_run({"a": [1] * 20}), make_run({"a": [0] * 10 + [1] * 10}, tasks))
+    assert (summary.passed, len(summary.regressions["a"].changed)) == (passed, 10)
+
+
+def test_a_replay_was_not_timed_on_the_machine_that_replays_it(against):
+    def replay(ms, **label):
+        entries = {"a": make_entry("a", "replay", **label)}
+        return make_run({"a": answers([1] * 10, latency_ms=ms)}, entries=entries)
+
+    assert "hardware is unknown" in against(replay(100), replay(900)).gates[0].message
+    assert not against(replay(100, hardware="T4"), replay(900, hardware="T4")).passed
+
+
+@pytest.mark.parametrize(
+    ("timing", "now", "passed"),
+    [("concurrent", 32, True), ("concurrent", 4, False), ("isolated", 32, False)],
+)
+def test_concurrent_timings_are_alike_only_at_one_concurrency(against, timing, now, passed):
+    def at(concurrency, ms):
+        run = make_run({"a": answers([1] * 10, latency_ms=ms, timing=timing)})
+        run.manifest.candidates["a"].concurrency = concurrency
+        return run
+
+    assert against(at(4, 100), at(now, 900)).passed == passed
