@@ -12,6 +12,7 @@ from pytest_vlm.records import Run
 from pytest_vlm.report import standing
 from pytest_vlm.report.outline import Outline, outline
 from pytest_vlm.report.section import Cell, Section
+from pytest_vlm.report.tables import provenance
 from pytest_vlm.report.text import clip, one_line
 
 MOST_BYTES = 60_000
@@ -40,7 +41,8 @@ def markdown(content: Outline) -> str:
     budget = _Budget()
     blocks = budget.take(_opening(content.run, content.summary))
     groups = [(part.title, part.sections) for part in content.parts]
-    for title, sections in [*groups, ("Models and environment", content.provenance)]:
+    groups.append(("Models and environment", provenance.sections(content.run, prompts=False)))
+    for title, sections in groups:
         texts = budget.take(map(_section, sections))
         if texts and title not in ("Results", "More"):
             texts = [f"<details><summary>{title}</summary>", *texts, "</details>"]

@@ -67,7 +67,7 @@ def outline(run: Run, summary: Summary, hooks: Hooks) -> Outline:
         Part("speed", "Speed and cost" if resources.has_costs(summary) else "Speed", effort),
         Part("more", "More", [*_users_sections(run, summary, hooks)]),
     ]
-    origin = filled(provenance.models(run), provenance.environment(run))
+    origin = provenance.sections(run, prompts=True)
     return Outline(run, summary, [part for part in parts if part.blocks], origin)
 
 

@@ -27,7 +27,8 @@ def series(summary: Summary) -> dict[str, int]:
 
 def standing(name: str, summary: Summary) -> Cell:
     if name == summary.recommended:
-        return Cell("recommended", tone="good")
+        alone = len(summary.candidates) == 1
+        return Cell("only candidate") if alone else Cell("recommended", tone="good")
     if failed_a_gate(name, summary):
         return Cell("failed a gate", tone="bad")
     if not summary.candidates[name].eligible:

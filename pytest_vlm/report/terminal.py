@@ -52,7 +52,8 @@ def terminal_summary(run: Run, summary: Summary, width: int) -> list[Line]:
     sections += [*quality.review(summary), *decision.regressions(summary)]
     blocks += [list(screen.section(section)) for section in sections]
     blocks += [list(part(summary, screen)) for part in (_errors, _caveats, _gates, _reasons)]
-    blocks.append(list(screen.prose(summary.verdict, "green" if summary.recommended else "bold")))
+    won = summary.recommended and len(summary.candidates) > 1
+    blocks.append(list(screen.prose(summary.verdict, "green" if won else "bold")))
     return [line for block in blocks if block for line in (("", ""), *block)][1:]
 
 

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pytest_vlm.core.errors import UsageError
-from pytest_vlm.report import Section, append_step_summary
+from pytest_vlm.report import Section, append_step_summary, render_html
 from pytest_vlm.report.markdown import markdown
 from pytest_vlm.report.outline import outline
 from pytest_vlm.report.text import one_line
 from tests.report.samples import HOOKS, MARKUP, awkward_run, summarized, with_sections
-from tests.runs import make_run, varied_run
+from tests.runs import make_entry, make_run, varied_run
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 SMALL = summarized(make_run({"a": [1, 0]}))
@@ -87,3 +87,16 @@ def test_the_step_summary_is_appended_to(tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(target))
     append_step_summary(*SMALL, HOOKS)
     assert target.read_text(encoding="utf-8") == f"earlier\n{render(SMALL[0])}"
+
+
+def test_prompts_and_the_rubric_are_digests():
+    entries = {"a": make_entry("a", system="Private one", prompt="Private two {prompt}")}
+    run = make_run({"a": [1]}, entries=entries, rubric="Private three")
+    text = render(run)
+    assert "Private" not in text
+    assert len(set(re.findall(r"(?:system|prompt|rubric): digest (\w+)", text))) == 3
+    assert render_html(*summarized(run), HOOKS).count("Private") == 3
+
+
+def test_a_lone_candidate_is_not_called_recommended():
+    assert "recommended" not in render(make_run({"a": [1, 0, 0]})).lower()

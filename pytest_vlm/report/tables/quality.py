@@ -105,6 +105,7 @@ def judge(summary: Summary) -> Section:
             "grade": lambda graded: units.score(graded.score),
             "95% interval": lambda graded: units.interval(graded.score_ci),
             "tasks": lambda graded: f"{graded.tasks:,}",
+            "ungraded": lambda graded: units.some_or_absent(graded.ungraded),
             "failed": lambda graded: units.percent(graded.error_rate),
             "cost": lambda graded: units.dollars(graded.cost_usd),
         },
