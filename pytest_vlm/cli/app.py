@@ -64,6 +64,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Only the command that was asked for is imported.
     names = [name for name in COMMANDS if name in arguments[:1]] or COMMANDS
+    # The parser's own usage errors would exit with 2, which is for a bad task file. Their class
+    # is click's or a private copy of it, depending on typer's version.
+    typer.BadParameter.__mro__[1].exit_code = UsageError.exit_code  # type: ignore[attr-defined]
     try:
         build_app(names)(arguments, prog_name="pytest-vlm")
     except VlmError as error:

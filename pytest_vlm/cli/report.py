@@ -31,8 +31,8 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Write report.html, report.md, CSV files and charts from a run's records."""
-    from pytest_vlm.analysis import formal_problems, summarize
-    from pytest_vlm.analysis.gate_syntax import require_metrics
+    from pytest_vlm.analysis import formal_problems
+    from pytest_vlm.operations.reporting import checked_summary
     from pytest_vlm.operations.status import newest_run
     from pytest_vlm.records import integrity_problems, read_run
     from pytest_vlm.report import append_step_summary, terminal_summary, write_report
@@ -41,12 +41,9 @@ def command(
     project = Project.open(config)
     folder = folder or newest_run(project.runs_folder)
     run = read_run(folder)
-    edits = integrity_problems(folder)
-    if formal and (problems := formal_problems(run) or edits):
+    if formal and (problems := formal_problems(run) or integrity_problems(folder)):
         raise UsageError("\n  ".join([f"{folder} is not a formal run:", *problems]))
-    summary = summarize(run, project.hooks)
-    require_metrics(run.manifest.options.gates, summary)
-    summary.notes += [f"This run was changed after it was written ({edit})." for edit in edits[:1]]
+    summary = checked_summary(run, project.hooks)
     page, *_ = write_report(run, summary, project.hooks, out, media=not no_media)
     append_step_summary(run, summary, project.hooks)
     show(terminal_summary(run, summary, shutil.get_terminal_size().columns))

@@ -15,19 +15,16 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Check tasks, schemas, rules and media without a model, and find duplicates."""
+    from pytest_vlm.analysis.wording import count
     from pytest_vlm.operations.validate import validate
     from pytest_vlm.running import Project
 
     result = validate(Project.open(config), paths or ())
     show((problem, "") for problem in result.problems)
     show((f"note: {note}", "yellow") for note in result.notes)
-    files = _counted(result.files, "file")
+    files = count(result.files, "file")
     if result.problems:
-        show([(f"{_counted(len(result.problems), 'problem')} in {files}", "red")])
+        show([(f"{count(len(result.problems), 'problem')} in {files}", "red")])
         raise typer.Exit(TaskError.exit_code)
-    tasks, media = _counted(result.tasks, "task"), _counted(result.media, "media file")
+    tasks, media = count(result.tasks, "task"), count(result.media, "media file")
     show([(f"{tasks} in {files}, with {media}: no problems", "green")])
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from pytest_vlm.analysis.answers import skipped_tasks
 from pytest_vlm.analysis.pairing import fingerprints, pair_tasks
+from pytest_vlm.analysis.summarize import as_pilot
 from pytest_vlm.analysis.timing import TIMED_ON, timed_on
 from pytest_vlm.analysis.wording import count
 from pytest_vlm.core.errors import UsageError
@@ -55,11 +56,12 @@ def join_runs(paths: Sequence[Path]) -> Run:
         shard=None,
         judge=None,
     )
+    parts = [f"in {n}, {m.subset}" for n, m in zip(labels, manifests, strict=True) if m.subset]
     manifest = replace(
         first.manifest,
         complete=all(each.complete for each in manifests),
         stopped=None,
-        subset=None,
+        subset="; ".join(parts) or None,
         wall_seconds=sum(each.wall_seconds for each in manifests),
         options=options,
         candidates=candidates,
@@ -126,6 +128,8 @@ def _notes(
     for run, label, its in zip(runs, labels, keys, strict=True):
         if run.path and (edits := integrity_problems(run.path)):
             yield f"{label} was changed after it was written ({edits[0]})."
+        if pilot := as_pilot(run):
+            yield f"{label} is {pilot}."
         if left_out := len(run.tasks) - len(tasks):
             yield f"Left out of {label}: {count(left_out, 'task')} that the runs don't share."
         reworded = sum(_wording(task) != _wording(run.tasks[its[k]]) for k, task in tasks.items())

@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from pytest_vlm.analysis import Summary, check_gates, load_baseline, summarize
-from pytest_vlm.analysis.gate_syntax import LOAD_IT, require_metrics
+from pytest_vlm.analysis import Summary, check_gates, load_baseline
+from pytest_vlm.analysis.gate_syntax import LOAD_IT
 from pytest_vlm.analysis.kept import stored_summary
 from pytest_vlm.analysis.metrics import user_metrics
 from pytest_vlm.core.errors import UsageError
+from pytest_vlm.operations.reporting import checked_summary
 from pytest_vlm.records import (
     Environment,
     Run,
@@ -54,8 +55,7 @@ class Deriving:
         )
         if self.baseline:
             run.baseline = load_baseline(self.baseline)
-        summary = summarize(run, hooks)
-        require_metrics(options.gates, summary)
+        summary = checked_summary(run, hooks)
         stored = (its for path in sources for its in stored_summary(path).candidates.values())
         lost = {name for its in stored for name in its.metrics} - user_metrics(hooks).keys()
         notes = [f"The metric {name} is left out: {LOAD_IT}" for name in sorted(lost)]

@@ -16,9 +16,7 @@ from pytest_vlm.operations.deriving import read_source, shared_environment
 from pytest_vlm.records import CandidateEntry, Manifest, Review, Run, find_runs
 from pytest_vlm.report.text import one_line
 from pytest_vlm.running import item_verdict
-
-_MAY_DIFFER = {"shard", "gates", "budget", "debug", "no_cache", "no_media"}
-"""Options that change no answer and no timing."""
+from pytest_vlm.running.resume import is_harmless
 
 
 def find_shards(paths: Sequence[Path], out: Path | None = None) -> list[Path]:
@@ -65,7 +63,8 @@ def failed_items(run: Run) -> Iterator[str]:
         for key, records in groupby(answers.measured, lambda record: record.key):
             verdict = item_verdict(run.tasks[key], list(records), run.manifest.options)
             if verdict.status == "failed":
-                yield one_line(f"{key}[{name}] - {verdict.reason}")
+                why = verdict.reason or f"{verdict.record.status}: {verdict.record.error}"
+                yield one_line(f"{key}[{name}] - {why}")
 
 
 def _grid_problems(shards: Sequence[Run]) -> Iterator[str]:
@@ -106,17 +105,17 @@ def _mismatches(shards: Sequence[Run]) -> Iterator[str]:
 
 def _settings(manifest: Manifest) -> dict[str, Any]:
     """All that must be equal in the shards that have it, by the name that a message gives it."""
-    options = asdict(manifest.options)
-    ignored = _MAY_DIFFER | ({"concurrency"} if manifest.options.fast else set())
+    fast = manifest.options.fast
+    options = _binding(asdict(manifest.options), fast)
     settings = {
         "candidates": sorted(manifest.candidates),
         "selection of tasks (paths, -k, -m)": manifest.population_sha256[:12],
         "version of pytest-vlm": manifest.environment.libraries.get("pytest-vlm"),
     }
-    settings |= {f"--vlm-{n.replace('_', '-')}": v for n, v in options.items() if n not in ignored}
+    settings |= {f"--vlm-{n.replace('_', '-')}": v for n, v in options.items()}
     for name, entry in {**manifest.candidates, "the judge": manifest.judge}.items():
         if entry:
-            settings |= _candidate_settings(name, entry)
+            settings |= _candidate_settings(name, entry, fast)
     digests = {**manifest.task_files, **manifest.media}
     settings |= {f"content of {name}": digest.sha256[:12] for name, digest in digests.items()}
     return settings | {
@@ -124,10 +123,18 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def _candidate_settings(name: str, entry: CandidateEntry) -> Mapping[str, Any]:
-    # Each shard may have its own GPU, and CI's runners differ in their processors.
-    own = {f"`{k}` of {name}": v for k, v in asdict(entry.settings).items() if k != "device"}
-    # What a shard never loaded, it doesn't know.
+def _binding(values: Mapping[str, Any], fast: bool) -> dict[str, Any]:
+    """Less what a resume may change, and what each shard has of its own."""
+    return {
+        name: value
+        for name, value in values.items()
+        if name not in ("shard", "device") and not is_harmless(name, fast)
+    }
+
+
+def _candidate_settings(name: str, entry: CandidateEntry, fast: bool) -> Mapping[str, Any]:
+    own = {f"`{k}` of {name}": v for k, v in _binding(asdict(entry.settings), fast).items()}
+    # What a shard never loaded, it doesn't know. CI's runners differ in their processors.
     loaded = {
         f"`{key}` of the model behind {name}": value
         for key, value in (entry.identity or {}).items()
@@ -144,6 +151,12 @@ def _task_problems(shards: Sequence[Run]) -> Iterator[str]:
     planned = min(manifest.population, manifest.options.sample or manifest.population)
     if len(seen) < planned:
         yield f"there is a gap: the shards hold {len(seen):,} of {count(planned, 'task')}"
+
+
+def _entry(entries: Sequence[CandidateEntry]) -> CandidateEntry:
+    fullest = max(entries, key=lambda entry: len(entry.facts))
+    agreed = len({entry.concurrency for entry in entries}) == 1
+    return fullest if agreed else replace(fullest, concurrency=None)
 
 
 def _manifest(manifests: Sequence[Manifest]) -> Manifest:
@@ -164,10 +177,15 @@ def _manifest(manifests: Sequence[Manifest]) -> Manifest:
     for each in manifests:
         for name, keys in each.unselected.items():
             unselected.setdefault(name, []).extend(keys)
+    # Where the shards would judge differently, the strictest way holds.
     options = replace(
         first.options,
         shard=None,
         gates=tuple(dict.fromkeys(gate for each in manifests for gate in each.options.gates)),
+        require="all" if any(each.options.require == "all" for each in manifests) else "any",
+        tolerance=min(each.options.tolerance for each in manifests),
+        strict=any(each.options.strict for each in manifests),
+        review=any(each.options.review for each in manifests),
     )
     return replace(
         first,
@@ -175,8 +193,7 @@ def _manifest(manifests: Sequence[Manifest]) -> Manifest:
         wall_seconds=max(each.wall_seconds for each in manifests),
         options=options,
         candidates={
-            name: max((each.candidates[name] for each in manifests), key=lambda e: len(e.facts))
-            for name in first.candidates
+            name: _entry([each.candidates[name] for each in manifests]) for name in first.candidates
         },
         media={name: digest for each in manifests for name, digest in each.media.items()},
         known_tags=sorted({tag for each in manifests for tag in each.known_tags}),

@@ -1,12 +1,12 @@
 """Scoring stored responses again, by corrected tasks or scorers, without a model."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from pytest_vlm.analysis.pairing import pair_by
 from pytest_vlm.analysis.wording import count, listing
 from pytest_vlm.core.errors import Failure, UsageError
 from pytest_vlm.core.exchange import Reply
@@ -22,7 +22,6 @@ from pytest_vlm.tasks import TaskFile
 
 _REPLY_FIELDS = [name for name in Reply.__struct_fields__ if name in Record.__struct_fields__]
 _RULES: tuple[Callable[[Task], Hashable], ...] = (
-    lambda task: task.key,
     lambda task: task.id,  # a corrected copy, under another name
     lambda task: (task.prompt, *(media.label for media in task.media)),  # an id that was edited
     # A default id, which an edited prompt changes.
@@ -61,7 +60,7 @@ def rescore(path: Path, task_paths: Sequence[Path], project: Project, allow_chan
     ]
     rescored = Run(run.manifest, tasks, records, run.review, run.baseline)
     manifest = run.manifest
-    manifest.task_files |= {file.name: file.digest for file in files}
+    manifest.task_files |= {f.name: f.digest for f in files if f.name in manifest.task_files}
     manifest.known_tags = sorted({*manifest.known_tags, *(t for k in tasks for t in tasks[k].tags)})
     manifest.population -= len(corrections.removed)
     manifest.notes += _notes(run, rescored, corrections, files)
@@ -70,10 +69,11 @@ def rescore(path: Path, task_paths: Sequence[Path], project: Project, allow_chan
 
 def _corrections(run: Run, files: Sequence[TaskFile], scorers: Scorers) -> Corrections:
     current = [task for file in files for task in file.tasks]
-    matches = _match(list(run.tasks.values()), current)
+    given = {file.name for file in files}
+    matches = _match(run, current, given)
     if current and run.tasks and not matches:
         raise UsageError(f"None of these tasks is in {run.path}: give the files that it ran.")
-    given, matched = {file.name for file in files}, {task.key for task in matches.values()}
+    matched = {task.key for task in matches.values()}
     corrections = Corrections()
     if len(run.tasks) == run.manifest.population:
         corrections.unasked = [task.key for task in current if task.key not in matched]
@@ -98,19 +98,16 @@ def _corrections(run: Run, files: Sequence[TaskFile], scorers: Scorers) -> Corre
     return corrections
 
 
-def _match(stored: Sequence[Task], current: Sequence[Task]) -> dict[str, Task]:
-    matches: dict[str, Task] = {}
-    for rule in _RULES:
-        taken = {task.key for task in matches.values()}
-        sides: dict[Hashable, tuple[list[Task], list[Task]]] = defaultdict(lambda: ([], []))
-        for task in stored:
-            if task.key not in matches:
-                sides[rule(task)][0].append(task)
-        for task in current:
-            if task.key not in taken:
-                sides[rule(task)][1].append(task)
-        matches |= {old[0].key: new[0] for old, new in sides.values() if len(old) == len(new) == 1}
-    return matches
+def _match(run: Run, current: Sequence[Task], given: set[str]) -> dict[str, Task]:
+    """Ids repeat from file to file, so one of the run's own files answers for itself alone."""
+    own = given & run.manifest.task_files.keys()
+
+    def within_file(rule: Callable[[Task], Hashable]) -> Callable[[Task], Hashable]:
+        return lambda task: (task.file if task.file in own else None, rule(task))
+
+    by_key = {task.key: task for task in current}
+    pairs = pair_by(run.tasks, by_key, *map(within_file, _RULES))
+    return {old: by_key[new] for old, new in pairs.items()}
 
 
 def _changes(old: Task, new: Task, run: Run, scorers: Scorers, store: MediaStore) -> list[str]:

@@ -10,18 +10,18 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from pytest_vlm.core.errors import FailureKind, UsageError
+from pytest_vlm.core.libraries import OTHER_LIBRARIES
 from pytest_vlm.core.record import Record, Slot
 from pytest_vlm.core.task import Task, task_key
 from pytest_vlm.records import CandidateEntry, Manifest, Run
 from pytest_vlm.records.reader import changed_line_problems, file_sha256, read_sent
 from pytest_vlm.records.writer import stored
-from pytest_vlm.running.environment import OTHER_LIBRARIES
 
-_HARMLESS_OPTIONS = {
+_HARMLESS = {
     *("timeout", "retries", "budget", "no_cache", "no_media", "debug"),
     *("gates", "require", "tolerance", "strict", "review"),
+    *("timeout_seconds", "api_key_env", "size_b"),
 }
-_HARMLESS_SETTINGS = {"timeout_seconds", "api_key_env", "size_b"}
 _MOST_SHOWN = 20
 
 
@@ -29,6 +29,11 @@ _MOST_SHOWN = 20
 class Difference:
     text: str
     refuses: bool = True
+
+
+def is_harmless(name: str, fast: bool) -> bool:
+    """This option, or setting of a candidate, may differ between the parts of one run."""
+    return name in _HARMLESS or (name == "concurrency" and fast)
 
 
 def is_scripted(task: Task) -> bool:
@@ -99,8 +104,7 @@ def _compare(old: Run, new: Run, root: Path) -> Iterator[Difference]:
             yield Difference(f"the media {name} changed")
     fast = now.options.fast
     for name, was, is_now in _changes(asdict(then.options), asdict(now.options)):
-        harmless = name in _HARMLESS_OPTIONS or (name == "concurrency" and fast)
-        yield _changed(f"--vlm-{name.replace('_', '-')}", was, is_now, not harmless)
+        yield _changed(f"--vlm-{name.replace('_', '-')}", was, is_now, not is_harmless(name, fast))
     if then.candidates.keys() != now.candidates.keys():
         yield _changed("the candidates", list(then.candidates), list(now.candidates))
     for name in then.candidates.keys() & now.candidates.keys():
@@ -131,8 +135,7 @@ def _compare_candidate(
     name: str, then: CandidateEntry, now: CandidateEntry, fast: bool
 ) -> Iterator[Difference]:
     for setting, was, is_now in _changes(asdict(then.settings), asdict(now.settings)):
-        harmless = setting in _HARMLESS_SETTINGS or (setting == "concurrency" and fast)
-        yield _changed(f"{setting} of {name}", was, is_now, not harmless)
+        yield _changed(f"{setting} of {name}", was, is_now, not is_harmless(setting, fast))
     if then.identity and now.identity:  # otherwise the ledger compares them after the load
         for fact, was, is_now in _changes(then.identity, now.identity):
             yield _changed(f"{fact} of {name}", was, is_now)

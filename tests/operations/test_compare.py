@@ -72,3 +72,13 @@ def test_edited_records_are_named_and_skipped_tasks_left_out(tmp_path):
     run = join_runs([tmp_path / "one", tmp_path / "two"])
     assert len(run.tasks) == 1
     assert any("one was changed after it was written" in note for note in run.manifest.notes)
+
+
+def test_part_of_a_run_and_a_pilot_stay_what_they_are(tmp_path):
+    part, pilot = make_run({"b": [1, 1]}), make_run({"c": [1, 0]}, sample=2)
+    part.manifest.subset, pilot.manifest.population = "--lf chose it", 50
+    run = joined(tmp_path, whole=make_run({"a": [0, 1]}), part=part, pilot=pilot)
+    summary = summarize(run, hooks_from())
+    assert summary.recommended is None
+    assert "This is part of a run: in part/out, --lf chose it." in summary.notes
+    assert "pilot/out is a pilot on 2 of 50 tasks." in run.manifest.notes

@@ -157,3 +157,43 @@ def test_a_metric_that_only_pytest_loaded_is_not_lost_in_silence(workspace):
     assert workspace.echo("--vlm-shard=1/1", "--vlm-gate=size>=1", "--vlm-overwrite").code == 0
     ran = vlm("merge", "out")
     assert (ran.code, "`plugins` setting" in ran.output) == (4, True)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        with_options(timeout=900, retries=5),
+        with_entry(timeout_seconds=900, api_key_env="OTHER", size_b=2, device="cuda:1"),
+    ],
+)
+def test_shards_may_differ_in_what_a_resume_may_change(workspace, change):
+    run_shards(workspace)
+    shard = read_run(workspace.path / "shards/2")
+    change(shard)
+    write_run(shard.path, shard, overwrite=True)
+    assert vlm("merge", "shards").code == 0
+
+
+def test_of_the_shards_ways_to_judge_the_strictest_holds(workspace):
+    run_shards(workspace, require="any")
+    shard = read_run(workspace.path / "shards/2")
+    with_options(require="all", tolerance=0.01, strict=True, review=True)(shard)
+    write_run(shard.path, shard, overwrite=True)
+    assert vlm("merge", "shards", "-o", "out").code == 1
+    merged = workspace.run().manifest.options
+    assert merged == replace(shard.manifest.options, shard=None)
+
+
+def test_an_errored_item_gives_its_error(workspace):
+    run_shards(workspace, failing("f"), retries=0)
+    assert "it broke" in vlm("merge", "shards").last_line
+
+
+@pytest.mark.parametrize(("second", "merged"), [(4, 4), (8, None)])
+def test_the_concurrency_is_kept_where_the_shards_agree(workspace, second, merged):
+    workspace.tasks(*map(right, range(4)))
+    for index, many in enumerate((4, second), 1):
+        how = {"shard": f"{index}/2", "fast": True, "concurrency": many}
+        pytest_vlm.run("tasks", ECHO, out=f"shards/{index}", **how)
+    assert vlm("merge", "shards", "-o", "out").code == 0
+    assert [e.concurrency for e in workspace.run().manifest.candidates.values()] == [merged]

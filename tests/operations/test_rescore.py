@@ -83,3 +83,20 @@ def test_what_rescore_refuses(workspace):
     records = workspace.path / "first/records.jsonl"
     records.write_bytes(records.read_bytes().replace(b'"yes"', b'"yep"'))
     assert "was changed" in vlm("rescore", "first").output
+
+
+@pytest.mark.parametrize("others", [[], [right(1)]])
+def test_one_of_the_runs_own_files_corrects_only_its_own_tasks(workspace, others):
+    workspace.tasks(right(7), name="tasks/a.jsonl")
+    workspace.tasks(*others, wrong(7), name="tasks/b.jsonl")
+    assert workspace.echo("--deselect=tasks/b.jsonl::7").code == 0
+    ran = vlm("rescore", "out", "tasks/b.jsonl")
+    assert "--allow-changed" not in ran.output
+    assert ("0 tasks changed score" if others else "None of these tasks") in ran.output
+
+
+def test_a_corrected_copy_can_be_applied_twice(workspace):
+    first_run(workspace, wrong(1))
+    workspace.tasks(wrong(1, expected="no"), name="fixed.jsonl")
+    assert vlm("rescore", "first", "fixed.jsonl", "-o", "second").code == 0
+    assert vlm("rescore", "second", "fixed.jsonl", "-o", "out").code == 0
