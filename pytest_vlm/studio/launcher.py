@@ -8,6 +8,7 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
 from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -20,6 +21,7 @@ GRACE_SECONDS = 20
 OUTPUT_BYTES = 8000
 EXAMPLE = "example"
 FROM_TERMINAL = "It was started from a terminal: to go on, repeat its command with --vlm-resume."
+Budget = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class RunOrder(BaseModel):
@@ -33,7 +35,11 @@ class RunOrder(BaseModel):
     review: bool = False
     repetitions: int = Field(1, ge=1, le=100)
     sample: int | None = Field(None, ge=1)
-    budget: float | None = Field(None, gt=0, allow_inf_nan=False)
+    budget: Budget | None = None
+
+
+class NewBudget(BaseModel):
+    budget: Budget | None = Field(description="For the whole run, spent or not. Null is no limit.")
 
 
 class Launch(BaseModel):
@@ -80,15 +86,17 @@ class Launcher:
             self._spawn(folder, order, arguments)
         return folder.name
 
-    def resume(self, name: str) -> None:
+    def resume(self, name: str, new: NewBudget | None) -> None:
         launch = self.launch(name)
         if not launch:
             raise HTTPException(409, FROM_TERMINAL)
-        folder = self.bounds.run_path(name)
+        folder, order = self.bounds.run_path(name), launch.order
+        if order and new:
+            order.budget = new.budget
         with self.lock:
             self._require_idle()
             resume = ["--vlm-resume"] if is_run_folder(folder) else []
-            self._spawn(folder, launch.order, [*self.arguments(launch.order), *resume])
+            self._spawn(folder, order, [*self.arguments(order), *resume])
 
     def _require_idle(self) -> None:
         if busy := [name for name in self.processes if self.alive(name)]:

@@ -1,7 +1,6 @@
 """The project's run folders, read and reported without being changed."""
 
 import tempfile
-import threading
 from collections.abc import Sequence
 from copy import copy
 from functools import lru_cache
@@ -9,9 +8,9 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from pytest_vlm.analysis import summarize
 from pytest_vlm.core.folders import MANIFEST, RECORDS
 from pytest_vlm.operations.compare import join_runs
+from pytest_vlm.operations.reporting import checked_summary
 from pytest_vlm.records import Run, read_review, read_run, write_summary
 from pytest_vlm.records.layout import BASELINE, BUILD, REVIEW, TASKS
 from pytest_vlm.report import EXPORTS, render_html, write_report
@@ -34,7 +33,6 @@ class Library:
     def __init__(self, bounds: Bounds) -> None:
         self.bounds = bounds
         self.hooks = bounds.project.hooks
-        self.drawing = threading.Lock()  # matplotlib is not thread-safe
         self._run = lru_cache(2)(lambda folder, stamp: read_run(folder))
         self._queue = lru_cache(2)(
             lambda folder, stamp, mode: Queue(self._run(folder, stamp), mode)
@@ -54,22 +52,19 @@ class Library:
 
     def html(self, names: Sequence[str]) -> str:
         """The report of one run, or of several compared."""
-        with self.drawing:
-            return self._html(tuple(names), tuple(map(self._version, names)))
+        return self._html(tuple(names), tuple(map(self._version, names)))
 
     def exports(self, name: str) -> dict[str, bytes]:
-        with self.drawing:
-            return self._exports(name, self._version(name))
+        return self._exports(name, self._version(name))
 
     def refresh(self, name: str) -> None:
         """Bring the folder's summary up to date, and its report if it has one."""
         run, folder = self.run(name), self.bounds.run_folder(name)
-        summary, page = summarize(run, self.hooks), folder / "report.html"
+        summary, page = checked_summary(run, self.hooks), folder / "report.html"
         if not page.exists():
             return write_summary(folder, summary)
-        with self.drawing:
-            # A report that was built without pictures may be shared as such.
-            write_report(run, summary, self.hooks, media=b"data:image/jpeg" in page.read_bytes())
+        # A report that was built without pictures may be shared as such.
+        write_report(run, summary, self.hooks, media=b"data:image/jpeg" in page.read_bytes())
 
     def _version(self, name: str) -> Stamp:
         return _stamp(self.bounds.run_folder(name), (*ANSWERS, REVIEW))
@@ -77,12 +72,13 @@ class Library:
     def _render(self, names: tuple[str, ...], versions: tuple[Stamp, ...]) -> str:
         folders = [self.bounds.run_folder(name) for name in names]
         run = self.run(names[0]) if len(names) == 1 else join_runs(folders)
-        return render_html(run, summarize(run, self.hooks), self.hooks)
+        return render_html(run, checked_summary(run, self.hooks), self.hooks)
 
     def _export(self, name: str, version: Stamp) -> dict[str, bytes]:
         run = self.run(name)
+        summary = checked_summary(run, self.hooks)
         with tempfile.TemporaryDirectory(prefix="exports-", dir=self.bounds.scratch()) as folder:
-            paths = write_report(run, summarize(run, self.hooks), self.hooks, folder=Path(folder))
+            paths = write_report(run, summary, self.hooks, folder=Path(folder))
             files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
         packed = BytesIO()
         with ZipFile(packed, "w", ZIP_DEFLATED) as archive:

@@ -309,3 +309,14 @@ def test_every_view_fits_a_phone_and_says_when_it_is_empty_or_failed(studio, pag
     page.unroute_all()
     press(page, "Retry")
     expect(page.get_by_role("link", name="run", exact=True)).to_be_visible()
+
+
+def test_a_spent_budget_is_raised_beside_resume(studio, page):
+    order = {"task_files": [studio.write_colours()], "candidates": ["kestrel"], "budget": 1e-9}
+    name = studio.post("/api/runs", order).json["name"]
+    assert studio.ended(name)["state"] == "stopped"
+    page.goto(f"{studio.url}#/runs/{name}")
+    page.get_by_label("Budget").fill("5")
+    press(page, "Resume")
+    expect(page.get_by_text("complete", exact=True)).to_be_visible()
+    expect(page.locator(".command")).to_contain_text("--vlm-budget=5.0")

@@ -131,3 +131,9 @@ def test_the_full_picture_is_shown_only_from_a_task_folder_and_unchanged(
     [item] = items(studio, "grade")
     sizes = [Image.open(BytesIO(studio.get(each).body)).size for each in item["pictures"]]
     assert (sizes, item["pictures_missing"]) == ([(900, 700)] * shown, not shown)
+
+
+def test_the_reviewer_has_the_judges_rubric(studio):
+    tasks = [make_task(0), make_task(1, rubric="Its own")]
+    studio.add_run("run", make_run({"a": [1, 1]}, tasks, rubric="The run's"))
+    assert {item["rubric"] for item in items(studio, "grade")} == {"Its own", "The run's"}

@@ -122,3 +122,29 @@ def test_a_run_stops_with_studio_and_the_next_studio_resumes_it(studio, server, 
     measured = [r.task_id for r in read_run(studio.runs / name).records if r.phase == "measure"]
     assert sorted(measured) == ["blue", "green", "red", "yellow"]
     assert studio.get("/api/runs").json[0]["scores"] == {"osprey": 0.25}
+
+
+def test_a_report_says_that_its_records_were_edited(studio):
+    records = studio.add_run("edited", make_run({"a": [1, 0]})) / "records.jsonl"
+    records.write_bytes(records.read_bytes().replace(b"a guess", b"a quess"))
+    for path in ("report", "exports/report.md"):
+        assert b"changed after it was written" in studio.get(f"/api/runs/edited/{path}").body
+
+
+def test_a_gate_on_a_metric_that_is_not_loaded_is_refused_and_not_failed(studio):
+    for name in ("one", "two"):
+        studio.add_run(name, make_run({"a": [1]}, gates=("mine>=1",)))
+    for path in ("runs/one/report", "runs/one/exports/report.md", "comparison?run=one&run=two"):
+        assert b"needs the metric mine" in studio.get(f"/api/{path}").body
+
+
+def test_a_run_that_spent_its_budget_resumes_with_a_new_one(studio):
+    order = {"task_files": [studio.write_colours()], "candidates": ["kestrel"], "budget": 1e-9}
+    name = studio.post("/api/runs", order).json["name"]
+    stopped = studio.ended(name)
+    assert (stopped["state"], stopped["budget"]) == ("stopped", 1e-9)
+    for bad in ({}, {"budget": 0}):
+        assert studio.post(f"/api/runs/{name}/resume", bad).status == 422
+    resumed = studio.post(f"/api/runs/{name}/resume", {"budget": 5}).json
+    assert "--vlm-budget=5.0" in resumed["command"]
+    assert studio.ended(name)["state"] == "complete"

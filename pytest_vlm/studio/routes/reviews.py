@@ -8,6 +8,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
+from pytest_vlm.analysis.judging import rubric_of
 from pytest_vlm.core.errors import VlmError
 from pytest_vlm.records import (
     Run,
@@ -108,7 +109,7 @@ def item(bench: Bench, name: str, mode: Mode, position: int) -> Shown:
         prompt=task.prompt,
         options=list(task.options),
         expected=expected,
-        rubric=task.rubric,
+        rubric=rubric_of(task, run),
         pictures=[f"{address}/{index}" for index in range(sum(map(len, groups)))],
         pictures_missing=not all(groups),
         answers=queue.answers(shown),

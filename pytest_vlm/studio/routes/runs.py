@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.records import Run, find_runs, read_manifest
-from pytest_vlm.studio.launcher import FROM_TERMINAL, RunOrder
+from pytest_vlm.studio.launcher import FROM_TERMINAL, NewBudget, RunOrder
 from pytest_vlm.studio.library import DOWNLOADS
 from pytest_vlm.studio.listing import Listed, listed
 from pytest_vlm.studio.workbench import Bench, State, Workbench
@@ -28,6 +28,7 @@ class Opened(BaseModel):
     planned: dict[str, int] = Field(description="Answers by candidate, until it is complete.")
     can_stop: bool
     can_resume: bool
+    budget: float | None = Field(description="In USD, if Studio started it with one.")
     problem: str | None
     output: str | None = Field(description="The end of what pytest printed, if it ended early.")
     exports: list[str]
@@ -57,6 +58,7 @@ def run(bench: Bench, name: str) -> Opened:
         planned=_planned(bench.library.run(name)) if unfinished else {},
         can_stop=launcher.alive(name) and state != "stopping",
         can_resume=ended_early and launch is not None,
+        budget=launch.order.budget if launch and launch.order else None,
         problem=_why_ended(bench, name, state) if ended_early else None,
         output=launcher.output(name) if ended_early else None,
         exports=list(DOWNLOADS),
@@ -104,10 +106,10 @@ def stop(bench: Bench, name: str) -> Opened:
 
 
 @router.post("/runs/{name}/resume")
-async def resume(bench: Bench, name: str) -> Opened:
-    """Go on with a run that Studio started and that ended early."""
+async def resume(bench: Bench, name: str, new: NewBudget | None = None) -> Opened:
+    """Go on with a run that Studio started and that ended early, on its budget or a new one."""
     if (state := await asyncio.to_thread(bench.state, name)) not in ("stopped", "failed"):
         raise HTTPException(409, f"{name} is {state}, so there is nothing to resume")
-    await asyncio.to_thread(bench.launcher.resume, name)
+    await asyncio.to_thread(bench.launcher.resume, name, new)
     await bench.unload()
     return await asyncio.to_thread(run, bench, name)

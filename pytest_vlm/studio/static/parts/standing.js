@@ -13,7 +13,7 @@ export function scoreList(run) {
     h(
       "span.who",
       h("span", h("span.swatch"), name),
-      name === run.recommended && h("span.badge.good", "recommended"),
+      name === run.recommended && Object.keys(run.scores).length > 1 && h("span.badge.good", "recommended"),
       run.mocks.includes(name) && h("span.badge.warn", "says nothing of a model"),
     ),
     score !== null && [meter(`Score of ${name}`, score, 1), h("span.figure", score.toFixed(3))],

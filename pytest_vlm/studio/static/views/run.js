@@ -1,6 +1,6 @@
 // One run: its progress while it goes, and its report once it has ended.
 import { download, get, post, url } from "../parts/api.js";
-import { fill, h } from "../parts/dom.js";
+import { field, fill, h } from "../parts/dom.js";
 import { reportFrame } from "../parts/frame.js";
 import { progressBoard } from "../parts/progress.js";
 import { isLive, scoreList, stateBadge } from "../parts/standing.js";
@@ -41,9 +41,19 @@ export async function runView({ signal }, name) {
     refreshed = refreshed.then(() => state !== shown && get(address, signal).then(draw, () => {}));
   }
 
-  async function order(verb) {
-    draw(await post(`${address}/${verb}`));
+  async function order(verb, body) {
+    draw(await post(`${address}/${verb}`, body));
     follow();
+  }
+
+  // A spent budget would stop the run again at once, so it can be raised here.
+  function resumeControls(run) {
+    const budget = h("input", { type: "number", min: 0.0001, step: "any", placeholder: "No limit", value: run.budget ?? "" });
+    const resume = () => budget.reportValidity() && order("resume", { budget: budget.valueAsNumber || null });
+    return [
+      run.budget !== null && field("Budget", budget, "USD, for the whole run"),
+      action(run.state === "failed" ? "Try again" : "Resume", resume, "primary"),
+    ];
   }
 
   function draw(run) {
@@ -56,7 +66,7 @@ export async function runView({ signal }, name) {
     fill(
       actions,
       run.can_stop && action("Stop", () => order("stop")),
-      run.can_resume && action(run.state === "failed" ? "Try again" : "Resume", () => order("resume"), "primary"),
+      ...(run.can_resume ? resumeControls(run) : []),
       reported && h("a.button", { href: url`#/review/${name}` }, "Review blind"),
       reported && exportMenu(address, run.exports),
     );
