@@ -10,7 +10,8 @@ _TAGGED = re.compile(r"<answer>((?:[^<]++|<(?!/?answer>))*+)</answer>", re.IGNOR
 _BOX_PARTS = re.compile(r"\\boxed\s*+\{|\\[{}]|[{}]")
 _PHRASE = r"(?<![a-z])answer(?:[ \t]*+[:：]|[ \t]++is\b(?:[ \t]*+[:：])?)"
 _DECLARES = re.compile(_PHRASE, re.IGNORECASE)
-_DECLARES_OR_EQUALS = re.compile(rf"{_PHRASE}|(?<![<>!=])=++>?|[≈＝]", re.IGNORECASE)
+_DECLARES_OR_EQUALS = re.compile(rf"{_PHRASE}|(?<![<>!=])=++>?|＝", re.IGNORECASE)
+_CALCULATION = re.compile(r"[\d)] ?[-−+*/×÷x] ?[\d($]|[√π]|sqrt|\\pi|\d\^")
 _LATEX_STYLE = re.compile(r"\\(?:text[a-z]{0,6}|math[a-z]{2,4}|mbox|boldsymbol) ?\{([^{}]*+)\}")
 _LATEX_POWER = re.compile(r"\^\{([^{}]*+)\}")
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*+)\}\{([^{}]*+)\}")
@@ -52,13 +53,24 @@ def declared(text: str, after_equals: bool = False) -> str:
     for _ in range(3):  # <answer>The answer is \boxed{x = 5}</answer>
         end, inside = max(_last_tagged(text), _last_boxed(text))
         if later := deque(phrases.finditer(text, end), maxlen=1):
-            rest = text[later[0].end() :]
-            # "Answer:" on a line of its own heads what is below it.
-            return without_latex(rest.partition("\n")[0].strip() or rest.strip())
+            return _first_line(text[later[0].end() :])
         if not end:
             break
         text = inside if "\\boxed" in inside else without_latex(inside.strip())
     return text
+
+
+def declared_number(text: str) -> str:
+    """`≈` gives the result of a declared calculation, but never replaces a declared number."""
+    answer = declared(text, after_equals=True)
+    before, about, after = answer.rpartition("≈")
+    undeclared = answer == without_emphasis(text).strip()
+    return _first_line(after) if about and (undeclared or _CALCULATION.search(before)) else answer
+
+
+def _first_line(text: str) -> str:
+    # "Answer:" on a line of its own heads what is below it.
+    return without_latex(text.partition("\n")[0].strip() or text.strip())
 
 
 def without_latex(text: str) -> str:

@@ -29,8 +29,9 @@ _AFTER_LETTER = frozenset(
     | {"in", "on", "at", "by", "for", "from", "with", "to", "of", "over", "due", "based", "given"}
     | {"according", "considering", "which", "that", "this", "it", "here", "so", "though", "while"}
 )
-_SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[\W_]*$")
-_LABELLED = re.compile(r"(?:[(\[]|\b(?:option|choice|letter) )$", re.IGNORECASE)
+_CLAUSE_START = re.compile(r"(?:^|[-–—.,;!?:\n()\[\]|>→])[\W_]*$")
+_NAMED = re.compile(r"\b(?:option|choice|letter) $", re.IGNORECASE)
+_LABELLED = re.compile(rf"[(\[]$|{_NAMED.pattern}", re.IGNORECASE)
 _DENIED = re.compile(r"(?:\bnot|n['’]t(?: be)?)(?: option| an?| the)? [(\[]?$", re.IGNORECASE)
 _ASK = "Ask for the letter alone, or for a last line `Answer: X`."
 
@@ -127,7 +128,7 @@ def _letters(text: str, options: dict[str, str]) -> tuple[set[str], set[str], se
 def _is_word(written: str, before: str, after: str, options: dict[str, str]) -> bool:
     """Whether it is the article "a", or the pronoun "I"."""
     following = _NEXT_WORD.match(after) if written in "AaIi" else None
-    if not following or _LABELLED.search(before):
+    if not following or _NAMED.search(before):
         return False
     word = following[1].lower()
     if written in "Ii":
@@ -135,7 +136,8 @@ def _is_word(written: str, before: str, after: str, options: dict[str, str]) -> 
     if word in _AFTER_LETTER:
         return False
     names_option = any(option.partition(" ")[0] == word for option in options.values())
-    return written == "a" or names_option or bool(_SENTENCE_START.search(before))
+    after_choice = before.strip() in options or normalise(before) in options.values()
+    return written == "a" or names_option or after_choice or bool(_CLAUSE_START.search(before))
 
 
 def _by_text(text: str, options: dict[str, str]) -> set[str]:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from pytest_vlm.scoring.answers import without_latex
+from pytest_vlm.scoring.notation import CURRENCY, CURRENCY_SIGNS, WELL_FORMED
 from pytest_vlm.scoring.text import composed, joins, without_emphasis
 
 Reading = Decimal | str
@@ -13,10 +14,9 @@ Reading = Decimal | str
 
 _MINUS = re.compile(r"(?:−|\b[Mm]inus|\b[Nn]egative) (?=[\d$])")
 _SUPERSCRIPTS = re.compile("[⁺⁻]?[⁰¹²³⁴-⁹]+")
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|RM|Rs\.?|Rp)"
 _NUMBER = re.compile(
     rf"""
-    (?P<sign>-(?:{_CURRENCY}[ ]?)?|{_CURRENCY}-?)?
+    (?P<sign>-(?:{CURRENCY}[ ]?)?|{CURRENCY}-?)?
     (?P<digits>
         (?:\d{{1,3}}+(?:[ ]\d{{3}}(?!\d))++|\d++|(?<![\w.])\.\d++)
         (?:[.,'’/⁄:]\d++)*+
@@ -25,14 +25,7 @@ _NUMBER = re.compile(
     """,
     re.VERBOSE,
 )
-_WELL_FORMED = {
-    point: re.compile(
-        rf"(?P<whole>\d*|(?!0)\d{{1,3}}(?:[{group} '’]\d{{3}})+"
-        rf"|(?!0)\d\d?(?:{group}\d\d)+{group}\d{{3}})"
-        rf"(?:{re.escape(point)}(?P<part>\d+))?"
-    )
-    for point, group in ((".", ","), (",", r"\."))
-}
+_PRICE = re.compile(rf"[A-Z]*+[{CURRENCY_SIGNS}]")
 _REST_OF_NAME = re.compile(r"(?:[-./]?\d++)++")
 _MAX_DIGITS = 400
 
@@ -61,7 +54,9 @@ def in_digits(text: str, point: str = ".") -> Iterator[Reading]:
         negative = "-" in (match["sign"] or "")
         if before[1].isdigit() or (before[0].isdigit() and before[1] in "x^"):
             negative = negative and not match[0].startswith("-")  # a range: 3-4
-        elif joins(before[1]) or before[1] == "_" or (before[1] == "^" and joins(before[0])):
+        elif not _PRICE.match(match[0]) and (
+            joins(before[1]) or before[1] == "_" or (before[1] == "^" and joins(before[0]))
+        ):
             # Q2, INV-2026-731, m^2. In "Q2 160" the name ends before the match does.
             name = _REST_OF_NAME.match(text, match.start("digits"))
             position = name.end() if name else position
@@ -91,7 +86,7 @@ def _plain(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _short_value(digits: str, exponent: str, negative: bool, point: str) -> Reading:
-    form = _WELL_FORMED[point].fullmatch(digits)
+    form = WELL_FORMED[point].fullmatch(digits)
     if not form:
         return digits
     whole = re.sub(r"\D", "", form["whole"])

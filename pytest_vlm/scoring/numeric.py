@@ -12,7 +12,7 @@ from pytest_vlm.core.errors import TaskError
 from pytest_vlm.core.exchange import Frame, Reply
 from pytest_vlm.core.record import Score
 from pytest_vlm.core.task import Task
-from pytest_vlm.scoring.answers import declared
+from pytest_vlm.scoring.answers import declared_number
 from pytest_vlm.scoring.base import Scorer, unparsed
 from pytest_vlm.scoring.numerals import SCALES, Reading, in_digits, in_words
 from pytest_vlm.scoring.settings import Settings, settings_of
@@ -53,7 +53,7 @@ class Numeric(Scorer):
                 reason = "The expected number is in the response, but `strict` allows no other."
                 return Score(0.0, "misformatted", {"reason": reason, "hint": _ASK})
         else:
-            text = declared(reply.text, after_equals=True)
+            text = declared_number(reply.text)
             found = first_distinct(in_digits(text, settings.decimal))
             found = found or first_distinct(in_words(text))
         if len(found) != 1 or isinstance(number := found[0], str):

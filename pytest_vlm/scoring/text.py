@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, TypeVar
 
+from pytest_vlm.scoring.notation import WELL_FORMED
+
 T = TypeVar("T")
 
 _PIECE = re.compile(r".{1,256}\W{0,32}", re.DOTALL)  # a letter keeps its accents
@@ -21,6 +23,9 @@ _CLOSING = ".,;:!?。 "
 # Korean has spaces, but its particles are written onto the word before them.
 _UNSPACED = re.compile("CJK|IDEOGRAPHIC|HIRAGANA|KATAKANA|HANGUL|THAI|LAO|KHMER|MYANMAR|TIBETAN")
 _INSIDE_NUMBER = re.compile(r"(?<=\d[.,])\d|(?<=[-−])(?<!\w[-−])\d|(?<=\d)[.,]\d")
+_DIGIT_RUN = re.compile(r"\d++(?:[.,]\d++)*+")
+_SHARP = re.compile(r"(?<=\b[^\W\d])#")
+_LONGEST_NUMBER = 40
 
 
 def as_text(value: object) -> str:
@@ -80,12 +85,24 @@ def occurrences(phrase: str, text: str) -> Iterator[int]:
         if not (
             cuts_before
             or cuts_after
-            or text.startswith(("++", "#"), end)
-            or _INSIDE_NUMBER.match(text, start)
-            or (phrase[-1].isdigit() and _INSIDE_NUMBER.match(text, end))
+            or text.startswith("++", end)
+            or _SHARP.match(text, end)
+            or _cuts_number(text, start)
+            or (phrase[-1].isdigit() and _cuts_number(text, end))
         ):
             yield start
         start = text.find(phrase, start + 1)
+
+
+def _cuts_number(text: str, at: int) -> bool:
+    """The commas of 10,20,30 part a list, as it is no number under either decimal mark."""
+    if not (inside := _INSIDE_NUMBER.match(text, at)):
+        return False
+    if "," not in text[at - 1 : inside.end()]:
+        return True
+    runs = _DIGIT_RUN.finditer(text, max(at - _LONGEST_NUMBER, 0), at + _LONGEST_NUMBER)
+    digits = next(run[0] for run in runs if run.end() > at)
+    return any(form.fullmatch(digits) for form in WELL_FORMED.values())
 
 
 def holds(text: str, phrase: str) -> bool:

@@ -17,6 +17,9 @@ ANIMALS = ["cat", "dog", "a wooden bridge", "None"]
                 *("A is wrong.\nThe answer is B", "B. It is 20 °C in the U.S.A.", "B, B"),
                 *("B: it wears a T-shirt by an A-frame", "I'd say B", "Option_B", "It's A dog"),
                 *("الإجابة هي بـB", "A dog in 3-D", "A to-do list beside a dog"),
+                *("B) A brown dog lies on the grass.", "B - A small dog", "Dog - A brown animal"),
+                *("B (A small dog)", "[B] A small one", "**B** A small one", "Dog, A brown one"),
+                *("**Dog** A brown animal", "B — A small one"),
             )
         ],
         *[
@@ -36,6 +39,7 @@ ANIMALS = ["cat", "dog", "a wooden bridge", "None"]
                 *("A or B", "a or b", "A, B", "A/B", "(a) and (b)", "AB", "E", "cat or dog"),
                 *("A picture of a field.", "A. cat\nB. dog", "The answer is not B", "N/A"),
                 *("It isn't a dog.", "dogs", "Answer:", "C++", "Déjà vu", "A 3-legged stool"),
+                *("B or A obviously", "B/A maybe", "B - A is also right"),
             )
         ],
     ],
