@@ -110,15 +110,16 @@ def _find(target: str, folders: Sequence[Path]) -> Path:
 def _near_miss(path: Path) -> str | None:
     """The file beside `path` that differs from it in case, accents' form or extension."""
     try:
-        return _names_by_stem(path.parent, path.parent.stat().st_mtime_ns).get(_loose_stem(path))
+        return _names_by_stem(path.parent, path.parent.stat().st_mtime_ns).get(loose(path.stem))
     except (OSError, ValueError):
         return None
 
 
 @lru_cache(maxsize=16)
 def _names_by_stem(folder: Path, _modified: int) -> dict[str, str]:
-    return {_loose_stem(path): path.name for path in sorted(folder.iterdir())}
+    return {loose(path.stem): path.name for path in sorted(folder.iterdir())}
 
 
-def _loose_stem(path: Path) -> str:
-    return unicodedata.normalize("NFC", path.stem).casefold().strip()
+def loose(name: str) -> str:
+    """A file's name without what differs between machines and typists."""
+    return unicodedata.normalize("NFC", name).casefold().strip()

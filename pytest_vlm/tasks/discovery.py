@@ -1,7 +1,7 @@
 """Which files hold tasks."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import islice
@@ -15,7 +15,7 @@ from pytest_vlm.tasks.jsonl import read_objects
 _SAMPLED_LINES = 200
 _TASK_FIELDS = ("prompt", "defaults", "media", "expected", "expected_keywords", "scoring")
 _TASK_FIELDS_ELSEWHERE = ("question", "image", "images", "video")
-_NOT_OURS = ("node_modules", "__pycache__", "site-packages")
+_NOT_OURS = ("__MACOSX", "node_modules", "__pycache__", "site-packages")
 
 
 def find_task_files(paths: Iterable[Path]) -> list[Path]:
@@ -30,14 +30,18 @@ def find_task_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def jsonl_files(folder: Path) -> Iterator[Path]:
+    return (path for path in users_files(folder) if path.suffix.lower() == ".jsonl")
+
+
+def users_files(folder: Path, order: Callable[[str], Any] = str) -> Iterator[Path]:
+    """All but hidden files, Office's lock files, environments and run folders."""
     for parent, folders, files in os.walk(folder):
-        if _left_alone(Path(parent)):
+        here = Path(parent)
+        if _left_alone(here):
             folders.clear()
             continue
-        folders[:] = sorted(name for name in folders if name[0] != "." and name not in _NOT_OURS)
-        for name in sorted(files):
-            if name[0] != "." and name.lower().endswith(".jsonl"):
-                yield Path(parent, name)
+        folders[:] = sorted((n for n in folders if n[0] != "." and n not in _NOT_OURS), key=order)
+        yield from (here / n for n in sorted(files, key=order) if not n.startswith((".", "~$")))
 
 
 def is_task_file(path: Path) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pytest_vlm.core.errors import TaskError
 from pytest_vlm.tasks.fields import as_json, read_fields, with_defaults
+from pytest_vlm.tasks.ids import UniqueIds
 from pytest_vlm.tasks.jsonl import read_objects
 
 
@@ -34,20 +35,14 @@ class _Ids:
     def __init__(self, file: str) -> None:
         self._file = file
         self._defaults: dict[str, Any] = {}
-        self._uses: dict[str, int] = {}
+        self._taken = UniqueIds()
 
     def complete(self, line: dict[str, Any]) -> dict[str, Any]:
         if isinstance(line.get("defaults"), dict):
             self._defaults = with_defaults(line["defaults"], self._defaults)
             return line
         fields = read_fields(with_defaults(line, self._defaults))
-        task_id = fields.task_id
-        uses = self._uses[task_id] = self._uses.get(task_id, 0) + 1
-        if uses > 1 and fields.id is not None:
-            raise TaskError(f"{self._file} already has a task {task_id!r}: give another `id`")
-        task_id = f"{task_id}-{uses}" if uses > 1 else task_id
-        while uses > 1 and task_id in self._uses:
-            uses += 1
-            task_id = f"{fields.task_id}-{uses}"
-        self._uses.setdefault(task_id, 1)
+        if fields.id in self._taken:
+            raise TaskError(f"{self._file} already has a task {fields.id!r}: give another `id`")
+        task_id = self._taken.take(fields.task_id)
         return {"id": task_id, **{name: value for name, value in line.items() if name != "id"}}

@@ -2,14 +2,16 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 from string import ascii_uppercase
 from typing import Any
 
 from pytest_vlm.scoring.text import as_text, normalise
-from pytest_vlm.tasks.importers.answers import AnswerColumn
+from pytest_vlm.tasks.importers.answers import AnswerColumn, peoples_answers
 from pytest_vlm.tasks.importers.columns import is_label_column, is_text_column, says_what_it_holds
+from pytest_vlm.tasks.importers.options import ImportOptions
 from pytest_vlm.tasks.importers.table import Table
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -17,6 +19,8 @@ _HOW = {
     "number": "Answer with the number alone, with a point as the decimal mark.",
     "date": "Answer with the date alone, as YYYY-MM-DD.",
 }
+ISO_DATE = "Write the date as YYYY-MM-DD."
+_BOX = "Answer with the box alone, as [x1, y1, x2, y2] in pixels."
 _PASSAGE = 60  # characters, from which a near miss should count for something
 _MOST_LISTED = 200
 _VQA_ANSWERS = 10
@@ -24,15 +28,24 @@ _ANLS_SETS = re.compile("docvqa|infovqa|infographic|st-?vqa", re.IGNORECASE)
 
 
 def shared_fields(
-    table: Table, answers: Sequence[AnswerColumn], expected: Sequence[Any], prompt: str | None
+    table: Table,
+    answers: Sequence[AnswerColumn],
+    lines: Sequence[dict[str, Any]],
+    options: ImportOptions,
 ) -> tuple[dict[str, Any], bool]:
-    """The fields that ask for these answers, and whether the prompt is a mere guess."""
-    if all(_is_structured(value) for value in expected):
-        return {"prompt": _json_prompt(expected, prompt)}, False
+    """The fields that ask for these lines' answers, and whether the prompt is a mere guess."""
+    prompt, scorer = options.prompt, options.scorer
+    expected = [line["expected"] for line in lines]
+    if scorer == "box":
+        return {"prompt": f"{prompt or 'Where is the main object?'} {_BOX}"}, not prompt
+    if all(is_json(line, scorer) for line in lines):
+        opening = prompt or "Extract the data from this image."
+        return {"prompt": JsonForm(expected).added_to(opening)}, False
     name, kind = answers[0].name, answers[0].kind
-    if name in table.classes or (is_label_column(name) and _are_classes(expected, kind)):
+    labels = scorer == "choice" or (is_label_column(name) and _repeat(table.values(name)))
+    if name in table.classes or (labels and _are_classes(expected, kind)):
         classes = table.classes.get(name) or sorted(set(expected))
-        return _classification(classes, prompt), False
+        return _classification(classes, prompt, lettered=scorer in (None, "choice")), False
     fields: dict[str, Any] = {}
     texts = [value for value in expected if isinstance(value, str)]
     if texts and median(map(len, texts)) > _PASSAGE and not says_what_it_holds(name):
@@ -53,16 +66,24 @@ def shared_fields(
     return {"prompt": read, **fields}, not is_text_column(name) or "caption" in name.lower()
 
 
-def dataset_scorer(name: str, expected: Sequence[Any]) -> str | None:
+def dataset_scorer(name: str, cells: Sequence[Any]) -> str | None:
     """The metric that public sets of this name or form are reported in."""
-    if all(isinstance(value, list) and len(value) == _VQA_ANSWERS for value in expected):
+    lists = [answers for cell in cells if (answers := peoples_answers(cell)) != []]
+    if lists and all(isinstance(each, list) and len(each) == _VQA_ANSWERS for each in lists):
         return "vqa"
-    return "anls" if _ANLS_SETS.search(name) else None
+    return "anls" if lists and _ANLS_SETS.search(name) else None
 
 
-def _is_structured(value: Any) -> bool:
-    rows = value if isinstance(value, list) else [value]
-    return all(isinstance(row, dict) for row in rows)
+def is_json(line: dict[str, Any], scorer: str | None) -> bool:
+    structured = isinstance(line["expected"], dict | list)
+    scorer = line.get("scoring", {}).get("type", scorer)
+    return isinstance(line["expected"], dict) or (structured and scorer == "json")
+
+
+def _repeat(labels: Sequence[Any]) -> bool:
+    """Most rows share their label with another. Licence plates, given as options, would leak."""
+    counts = Counter(normalise(as_text(label)) for label in labels)
+    return 2 * sum(count for count in counts.values() if count > 1) >= len(labels)
 
 
 def _are_classes(expected: Sequence[Any], kind: str) -> bool:
@@ -70,26 +91,28 @@ def _are_classes(expected: Sequence[Any], kind: str) -> bool:
     return texts and 1 < len(set(expected)) <= _MOST_LISTED and not any(map(str.isdigit, expected))
 
 
-def _classification(classes: list[str], prompt: str | None) -> dict[str, Any]:
+def _classification(classes: list[str], prompt: str | None, lettered: bool) -> dict[str, Any]:
     classes = list({normalise(name): name for name in classes}.values())  # Cat is cat
     prompt = prompt or "Which of these does the image show?"
     # Single letters, as classes, would be confused with the options' own.
-    if len(classes) <= len(ascii_uppercase) and not any(
-        re.fullmatch("[A-Za-z]", c) for c in classes
-    ):
+    letters = any(re.fullmatch("[A-Za-z]", name) for name in classes)
+    if lettered and len(classes) <= len(ascii_uppercase) and not letters:
         return {"prompt": prompt, "options": classes}
     listed = f" It is one of: {', '.join(classes)}." if len(classes) <= _MOST_LISTED else ""
     return {"prompt": f"{prompt}{listed} Answer with its name alone."}
 
 
-def _json_prompt(expected: Sequence[Any], prompt: str | None) -> str:
+class JsonForm:
     """Keys and types are told in words: a schema would make one wrong type cost every field."""
-    keys = {key for value in expected if isinstance(value, dict) for key in value}
-    if prompt and "json" in prompt.lower() and all(key in prompt for key in keys):
-        return prompt
-    gaps = " Use null for what is not there." if _has_null(list(expected)) else ""
-    opening = prompt or "Extract the data from this image."
-    return f"{opening} Answer with JSON alone, in this form: {_shape(expected)}.{gaps}"
+
+    def __init__(self, expected: Sequence[Any]) -> None:
+        self._keys = {key for value in expected if isinstance(value, dict) for key in value}
+        gaps = " Use null for what is not there." if _has_null(list(expected)) else ""
+        self._form = f"Answer with JSON alone, in this form: {_shape(expected)}.{gaps}"
+
+    def added_to(self, prompt: str) -> str:
+        told = "json" in prompt.lower() and all(key in prompt for key in self._keys)
+        return prompt if told else f"{prompt} {self._form}"
 
 
 def _shape(values: Sequence[Any]) -> str:

@@ -9,8 +9,9 @@ from msgspec import Struct
 
 from pytest_vlm.core.errors import TaskError, UsageError, suggest
 from pytest_vlm.media import is_url
+from pytest_vlm.media.locate import loose
 from pytest_vlm.scoring.text import as_text
-from pytest_vlm.tasks.importers.finder import Finder, looks_like_media, loose
+from pytest_vlm.tasks.importers.finder import Finder, looks_like_media
 from pytest_vlm.tasks.importers.options import ImportOptions
 from pytest_vlm.tasks.importers.table import Table, plain_name, some
 
@@ -19,11 +20,16 @@ _MEDIA = (
     r"(?:image|img|photo|picture|scan|video|pdf|media|file|path|url)s?"
     r"(?:file)?(?:name|path|url)?s?[0-9]*"
 )
-_PROMPT = ("questions?", "prompt", "query|instruction|problem")
-_ANSWER = (
-    "(?:expected|correct|true|gold|gt|right)?(?:answer|output|response)s?|expected(?:value|text)?",
-    "groundtruth|truth|gt|gold|target|reference",
+_PROMPT = ("questions?", "prompt", "query|instruction", "problem")
+_TRUTH = (
+    "(?:expected|correct|true|gold|gt|right|groundtruth|reference)(?:answer|output|response)s?",
+    "expected(?:value|text)?|groundtruth|truth|gt",
+    "answers?",
+    "gold|target",
 )
+# These may hold the truth, but as well an old model's answers, or an invoice's reference.
+_OUTPUT = "(?:output|response)s?"
+_ANSWER = (*_TRUTH, _OUTPUT, "reference")
 _LABEL = "labels?|class(?:name)?"
 _TEXT = "text|transcript(?:ion)?|captions?"
 _OPTIONS = "options|choices"
@@ -87,7 +93,7 @@ def choose_columns(table: Table, finder: Finder, options: ImportOptions) -> Colu
     prompt, ids = take(given(options.prompt_column)), take(given(options.id_column))
     choices, tags = take(given(*options.option_columns)), take(given(*options.tag_columns))
 
-    prompt = prompt or take(_named(free, *_PROMPT)[:1])
+    prompt = prompt or take([n for n in _named(free, *_PROMPT) if _asks(table, n)][:1])
     media = media or take(_media_columns(table, [*free, *ids], finder, asked=bool(prompt)))
     hint = take(_named(free, "hint")[:1] if prompt else [])
     choices = choices or take(_option_columns(free))
@@ -119,6 +125,15 @@ def _column(table: Table, name: str) -> str:
     if not alike:
         raise UsageError(f"{table.name} has no column {name!r}: {suggest(name, table.columns)}")
     return name if name in alike else alike[0]
+
+
+def _asks(table: Table, column: str) -> bool:
+    """A `problem` is set in a maths set, but found in an inspection report."""
+    return (
+        plain_name(column) != "problem"
+        or bool(_named(table.columns, *_TRUTH, "solution"))
+        or any("?" in as_text(cell) for cell in table.values(column))
+    )
 
 
 def _unique(table: Table, column: str) -> bool:
@@ -198,10 +213,10 @@ def _option_columns(columns: list[str]) -> list[str]:
 
 
 def _answer_columns(table: Table, columns: list[str], asked: bool) -> list[str]:
-    if named := _named(columns, *_ANSWER, _LABEL, *["solution"][:asked]):
+    if named := _named(columns, *_TRUTH, _LABEL, *["solution"][:asked]):
         return named[:1]
     fields = [name for name in columns if not _named([name], _TAGS)]
-    if asked and len(fields) > 1:
+    if len(fields) > 1 and (asked or _named(fields, _OUTPUT)):
         raise TaskError(
             f"{table.name}: which of {some(fields, 12)} holds the answers? "
             "Choose with --answer-column"

@@ -2,21 +2,21 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from functools import cached_property
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pytest_vlm.core.errors import TaskError
-from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.media import MEDIA_SUFFIXES, is_url
+from pytest_vlm.media.locate import loose
 from pytest_vlm.scoring.text import as_text
+from pytest_vlm.tasks.discovery import users_files
 from pytest_vlm.tasks.importers.table import as_list, some
 
 MAX_FILES = 2_000_000
 
-_NOT_DATA = ("__MACOSX", "__pycache__", "node_modules", "site-packages")
 _LONGEST_NAME = 2000
 
 
@@ -30,21 +30,11 @@ class Finder:
 
     @cached_property
     def files(self) -> list[Path]:
-        """In natural order, without hidden files and Office's lock files."""
-        found: list[Path] = []
-        for parent, folders, names in os.walk(self.folder):
-            here = Path(parent)
-            if "pyvenv.cfg" in names or is_run_folder(here):
-                folders.clear()
-                continue
-            folders[:] = (name for name in folders if name[0] != "." and name not in _NOT_DATA)
-            folders.sort(key=_natural)
-            names.sort(key=_natural)
-            found += (here / name for name in names if not name.startswith((".", "~$")))
-            if len(found) > MAX_FILES:
-                raise TaskError(
-                    f"{self.folder.name} holds over {MAX_FILES:,} files: import a folder within it"
-                )
+        found = list(islice(users_files(self.folder, _natural), MAX_FILES + 1))
+        if len(found) > MAX_FILES:
+            raise TaskError(
+                f"{self.folder.name} holds over {MAX_FILES:,} files: import a folder within it"
+            )
         return [path for path in found if path.is_file()]
 
     @cached_property
@@ -114,10 +104,6 @@ class Finder:
 def looks_like_media(cell: Any) -> bool:
     name = cell.partition("#page=")[0] if isinstance(cell, str) else ""
     return name[name.rfind(".") :].lower() in MEDIA_SUFFIXES
-
-
-def loose(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold().strip()
 
 
 def _natural(name: str) -> list[Any]:

@@ -2,17 +2,28 @@
 
 import json
 import os
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from pytest_vlm.core.errors import TaskError
+from pytest_vlm.core.errors import TaskError, UsageError
+from pytest_vlm.media.locate import loose
 from pytest_vlm.tasks.importers.columns import is_a_row
 from pytest_vlm.tasks.importers.delimited import decoding
-from pytest_vlm.tasks.importers.finder import Finder, loose
-from pytest_vlm.tasks.importers.table import Row, Table, refuse_any
+from pytest_vlm.tasks.importers.finder import Finder
+from pytest_vlm.tasks.importers.options import ImportOptions
+from pytest_vlm.tasks.importers.table import Row, Table, refuse_any, some
 
 MAX_SIDECAR_BYTES = 10_000_000
+
+_FILING = re.compile(
+    r"(?:19|20)\d\d(?:[-_. ]?\d\d){0,2}"
+    r"|train(?:ing)?|test|val(?:id(?:ation)?)?|(?:batch|part)\W?_?\d+",
+    re.IGNORECASE,
+)
+_DESCRIBES = re.compile(r"\b(?:describe|caption|transcribe|summari[sz]e|explain|extract)\b", re.I)
+_CHOOSES = re.compile(r"\b(?:which|classify|category|what (?!(?:is|are|do|does|can)\b)\w)", re.I)
 
 
 def sidecars_of(finder: Finder) -> dict[Path, Path]:
@@ -90,6 +101,22 @@ def read_classes(finder: Finder) -> Table | None:
     columns = ["file", "class", "tag"] if len(set(between.values())) > 1 else ["file", "class"]
     name = f"{len(classes)} class folders"
     return Table(name=name, columns=columns, rows=rows, typed=True, classes={"class": classes})
+
+
+def are_classes(names: list[str], options: ImportOptions) -> bool:
+    """Whether the folders' names are the answers, or only how the pictures were filed."""
+    if options.scorer:
+        return options.scorer != "description"
+    prompt = options.prompt or ""
+    chooses = _CHOOSES.search(prompt) or all(loose(name) in loose(prompt) for name in names)
+    if _DESCRIBES.search(prompt) and not chooses:
+        return False
+    if (chooses or not prompt) and not all(map(_FILING.fullmatch, names)):
+        return True
+    raise UsageError(
+        f"the folders ({some(names)}) may be the answers, or only how the pictures are filed: "
+        "give --scorer choice if they are the answers, or else import each by itself with --prompt"
+    )
 
 
 def read_bare(finder: Finder) -> Table:

@@ -46,9 +46,9 @@ def import_tasks(source: Path, folder: Path, scorers: Scorers, options: ImportOp
             if not table.rows:
                 raise TaskError(f"{table.name} has no rows under its header: add one for each task")
             columns = choose_columns(table, finder, options)
-            drafter = Drafter(table, columns, finder, options)
+            drafter = Drafter(table, columns, finder, options, source.name)
             drafts = drafter.drafts()
-            defaults = drafter.defaults(drafts, source.name)
+            defaults = drafter.defaults(drafts)
             types = _check(drafts, defaults, scorers, scratch)
             notes = drafter.notes + ([] if options.limit else _unused(finder, drafts, source))
             _write(path, defaults, drafts, scratch, options.overwrite)

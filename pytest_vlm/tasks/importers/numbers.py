@@ -6,9 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 from pytest_vlm.core.errors import TaskError
+from pytest_vlm.scoring.notation import CURRENCY, WELL_FORMED
 from pytest_vlm.tasks.importers.options import DecimalMark
 
-_UNIT = r"(?:(?:US|[ACR])?\$|[€£¥₹₩₺₽%]|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł)"
+_UNIT = f"(?:{CURRENCY}|%)"
 _SIGN = r"[-+−–]"
 _AMOUNT = re.compile(
     rf"(\()?({_SIGN})?\s?{_UNIT}?\s?({_SIGN})?([0-9.,][0-9.,'’\s]{{0,24}}?)([eE][-+][0-9]{{1,2}})?"
@@ -16,28 +17,22 @@ _AMOUNT = re.compile(
 )
 _NARROW = str.maketrans("０１２３４５６７８９．，－＋％￥＄", "0123456789.,-+%¥$")
 _MOST_DIGITS = 15  # longer ones are codes, and wouldn't survive as floats
-
-
-def _form(mark: str, group: str) -> re.Pattern[str]:
-    whole = rf"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{group}'’\s][0-9]{{3}})+"
-    indian = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if group == "," else ""
-    return re.compile(rf"({whole}{indian}|(?=[{mark}]))(?:[{mark}]([0-9]+))?")
-
-
-_FORMS: dict[DecimalMark, re.Pattern[str]] = {".": _form(".", ","), ",": _form(",", ".")}
+_MARKS: tuple[DecimalMark, ...] = (".", ",")
 
 
 def readings(cell: Any) -> dict[DecimalMark, int | float]:
     """The cell's value under each decimal mark that it fits: none for 007, or for words."""
     if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
-        return dict.fromkeys(_FORMS, _plain(Decimal(str(cell))))
+        return dict.fromkeys(_MARKS, _plain(Decimal(str(cell))))
     if not isinstance(cell, str) or not (match := _AMOUNT.fullmatch(cell.translate(_NARROW))):
         return {}
     bracket, sign, inner_sign, digits, exponent, trailing = match.groups()
     minus = "-" if bracket or trailing or (sign or inner_sign or "+") != "+" else ""
+    if re.match("0[0-9]", digits):
+        return {}
     found = {}
-    for mark, form in _FORMS.items():
-        if (parts := form.fullmatch(digits)) and (parts[1] or parts[2]):
+    for mark in _MARKS:
+        if parts := WELL_FORMED[mark].fullmatch(digits):
             whole = re.sub(r"\D", "", parts[1]) or "0"
             if len(whole) <= _MOST_DIGITS:
                 found[mark] = _plain(Decimal(f"{minus}{whole}.{parts[2] or 0}{exponent or ''}"))

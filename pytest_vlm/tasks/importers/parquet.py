@@ -74,6 +74,6 @@ def _classes(metadata: dict[bytes, bytes] | None) -> dict[str, list[str]]:
 def _value(cell: Any, classes: list[str] | None, embedded: Embedded) -> Any:
     if classes and isinstance(cell, int):
         return classes[cell] if 0 <= cell < len(classes) else None  # -1 is a hidden label
-    if cell in ("", []) or cell != cell:  # NaN is how pandas leaves a number out
+    if cell == "" or cell != cell:  # NaN is how pandas leaves a number out
         return None
     return embedded.unpack(cell)

@@ -10,8 +10,15 @@ import msgspec
 from pytest_vlm.core.errors import TaskError
 from pytest_vlm.media import is_url
 from pytest_vlm.scoring.text import as_text
+from pytest_vlm.tasks.ids import UniqueIds
 from pytest_vlm.tasks.importers.answers import AnswerColumn, Choices
-from pytest_vlm.tasks.importers.asking import dataset_scorer, shared_fields
+from pytest_vlm.tasks.importers.asking import (
+    ISO_DATE,
+    JsonForm,
+    dataset_scorer,
+    is_json,
+    shared_fields,
+)
 from pytest_vlm.tasks.importers.columns import Columns
 from pytest_vlm.tasks.importers.finder import Finder, looks_like_media
 from pytest_vlm.tasks.importers.options import ImportOptions
@@ -34,11 +41,16 @@ class Draft(NamedTuple):
 
 class Drafter:
     def __init__(
-        self, table: Table, columns: Columns, finder: Finder, options: ImportOptions
+        self, table: Table, columns: Columns, finder: Finder, options: ImportOptions, source: str
     ) -> None:
+        # The scorer decides how cells are read, so it is chosen first.
+        if columns.prompt and len(columns.answers) == 1 and not (options.scorer or columns.options):
+            scorer = dataset_scorer(source, table.values(columns.answers[0]))
+            options = msgspec.structs.replace(options, scorer=scorer)
         self._table, self._columns, self._finder, self._options = table, columns, finder, options
         self._left_out: dict[str, list[str]] = defaultdict(list)
-        self._ids: dict[str, int] = {}
+        self._ids = UniqueIds()
+        self._iso_dates = False
         # VLMEvalKit stores a picture once: other rows give the index of the row that has it.
         self._stored = {
             as_text(row.cells.get(columns.id or "index")): cell
@@ -70,24 +82,28 @@ class Drafter:
             for answer in self._answers
             if answer.odd
         )
-        if not columns.prompt:
+        if columns.prompt:
+            self._ask_for_json([draft.line for draft in drafts if "expected" in draft.line])
+        else:
             refuse_any(_contradictions(drafts))
         if not drafts:
             raise TaskError(f"{table.name} gives no tasks: fill in a row for each", *self.notes)
         return drafts
 
-    def defaults(self, drafts: list[Draft], name: str) -> dict[str, Any]:
+    def defaults(self, drafts: list[Draft]) -> dict[str, Any]:
         """What all the lines share."""
-        expected = [draft.line["expected"] for draft in drafts if "expected" in draft.line]
+        answered = [draft.line for draft in drafts if "expected" in draft.line]
         prompt, scorer = self._options.prompt, self._options.scorer
-        fields: dict[str, Any] = {}
+        fields: dict[str, Any] = {"scoring": {"type": scorer}} if scorer else {}
         if self._columns.prompt:
-            open_answers = expected and not self._columns.options
-            scorer = scorer or (dataset_scorer(name, expected) if open_answers else None)
-        elif self._columns.options:
+            return fields
+        if self._columns.options:
             fields["prompt"] = prompt or "Which of these fits the image?"
-        elif expected:
-            fields, guessed = shared_fields(self._table, self._answers, expected, prompt)
+        elif answered:
+            shared, guessed = shared_fields(self._table, self._answers, answered, self._options)
+            fields = shared | fields
+            if self._iso_dates:
+                fields["prompt"] = _with_date_form(fields["prompt"])
             if guessed:
                 self.notes.append("Nothing says what is asked: check the prompt, or give --prompt")
         elif prompt:
@@ -97,11 +113,15 @@ class Drafter:
                 f"{self._table.name} has no questions and no answers: add an `answer` column, "
                 "choose one with --answer-column, or give --prompt for unscored tasks"
             )
-        if scorer:
-            fields["scoring"] = {"type": scorer}
-            if scorer != "choice":
-                fields.pop("options", None)
         return fields
+
+    def _ask_for_json(self, lines: list[dict[str, Any]]) -> None:
+        """Columns share one form. Answers to different questions each have their own."""
+        lines = [line for line in lines if is_json(line, self._options.scorer)]
+        for alike in [lines] if len(self._answers) > 1 else ([line] for line in lines):
+            form = JsonForm([line["expected"] for line in alike])
+            for line in alike:
+                line["prompt"] = form.added_to(line["prompt"])
 
     def _located(self) -> list[tuple[Row, list[Reference]]]:
         located: list[tuple[Row, list[Reference]]] = []
@@ -166,6 +186,8 @@ class Drafter:
                 return None
             single = choices.expected(row) if options else values[columns.answers[0]]
             line["expected"] = values if len(values) > 1 else single
+            if len(values) == 1 and not options:
+                self._add_form(line, row)
         listed = (as_text(tag) for name in columns.tags for tag in as_list(cells.get(name)))
         if tags := [
             tag.strip() for text in listed for tag in re.split("[,;|]", text) if tag.strip()
@@ -175,6 +197,15 @@ class Drafter:
             line["metadata"] = metadata
         plain: dict[str, Any] = msgspec.to_builtins(line, str_keys=True, enc_hook=as_text)
         return {"id": self._id(row, media), **plain}
+
+    def _add_form(self, line: dict[str, Any], row: Row) -> None:
+        [answer] = self._answers
+        if scoring := answer.scoring(row, line["expected"]):
+            line["scoring"] = scoring
+        if answer.is_iso_date(row):
+            self._iso_dates = True
+            if "prompt" in line:
+                line["prompt"] = _with_date_form(line["prompt"])
 
     def _prompt(self, question: str, hint: Any) -> str:
         if hint is not None:
@@ -189,15 +220,14 @@ class Drafter:
         own = as_text(row.cells.get(self._columns.id or ""))
         named = isinstance(first, Path) and first.is_relative_to(self._finder.folder)
         stem = first.stem if isinstance(first, Path) and named else str(len(self._ids) + 1)
-        task_id = base = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", "-", own or stem)[:200]
-        while task_id in self._ids:
-            self._ids[base] += 1
-            task_id = f"{base}-{self._ids[base]}"
-        self._ids[task_id] = 1
-        return task_id
+        return self._ids.take(re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", "-", own or stem)[:200])
 
     def _leave_out(self, row: Row, why: str) -> None:
         self._left_out[why].append(row.place)
+
+
+def _with_date_form(prompt: str) -> str:
+    return prompt if "YYYY-MM-DD" in prompt.upper() else f"{prompt} {ISO_DATE}"
 
 
 def _contradictions(drafts: list[Draft]) -> list[str]:

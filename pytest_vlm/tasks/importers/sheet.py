@@ -1,11 +1,11 @@
 """A sheet as people save it, with titles, gaps and repeated headers -> a table."""
 
 from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pytest_vlm.core.errors import TaskError
+from pytest_vlm.media import is_url
 from pytest_vlm.scoring.text import as_text
 from pytest_vlm.tasks.importers.columns import is_known_column, is_media_column
 from pytest_vlm.tasks.importers.delimited import delimited_lines, delimiter_of
@@ -70,12 +70,20 @@ def _width(cells: list[Any]) -> int:
 
 
 def _first_data(lines: list[_Line], finder: Finder) -> int | None:
-    for index, (_, cells) in enumerate(islice(lines, _HEADER_WITHIN)):
-        if not any(map(is_media_column, cells)) and any(
-            looks_like_media(cell) or finder.names_file(cell) for cell in cells
-        ):
-            return index
-    return None
+    top = [cells for _, cells in lines[:_HEADER_WITHIN]]
+    return next((n for n, cells in enumerate(top) if _is_data(cells, top[:n], finder)), None)
+
+
+def _is_data(cells: list[Any], above: list[list[Any]], finder: Finder) -> bool:
+    if any(map(looks_like_media, cells)):
+        return True
+    files = [index for index, cell in enumerate(cells) if finder.names_file(cell)]
+    if files and not any(map(is_media_column, cells)):
+        return True
+    # The header `image,total` names a file too, if there is an image.png. But nothing heads it.
+    files += (index for index, cell in enumerate(cells) if is_url(as_text(cell)))
+    headers = (line for line in above if _width(line) >= min(2, _width(cells)))
+    return any(_width(line[index : index + 1]) for line in headers for index in files)
 
 
 def _header_index(lines: list[_Line], finder: Finder) -> int | None:

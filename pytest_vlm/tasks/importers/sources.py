@@ -6,7 +6,13 @@ from pytest_vlm.core.errors import TaskError, UsageError
 from pytest_vlm.tasks.importers.archive import extract
 from pytest_vlm.tasks.importers.embedded import Embedded
 from pytest_vlm.tasks.importers.finder import Finder
-from pytest_vlm.tasks.importers.folders import read_bare, read_classes, read_sidecars, sidecars_of
+from pytest_vlm.tasks.importers.folders import (
+    are_classes,
+    read_bare,
+    read_classes,
+    read_sidecars,
+    sidecars_of,
+)
 from pytest_vlm.tasks.importers.options import ImportOptions
 from pytest_vlm.tasks.importers.parquet import read_parquet
 from pytest_vlm.tasks.importers.sheet import SHEETS, read_sheet
@@ -68,7 +74,7 @@ def _read_folder(source: Path, finder: Finder, options: ImportOptions) -> Table:
         )
     pairs, classes = sidecars_of(finder), read_classes(finder)
     if classes and 2 * len(pairs) < len(finder.media):  # a stray text file is no answer
-        return classes
+        return classes if are_classes(classes.classes["class"], options) else read_bare(finder)
     if pairs:
         return read_sidecars(pairs, finder, options.encoding)
     if options.prompt:

@@ -1,29 +1,29 @@
 """An Excel or OpenDocument workbook -> the lines of cells of its sheets."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from pytest_vlm.core.errors import TaskError, UsageError, suggest
 from pytest_vlm.tasks.importers.archive import check_size
+from pytest_vlm.tasks.importers.number_formats import apply_formats
 
 MAX_CELLS = 20_000_000
 
 Lines = list[tuple[int, list[Any]]]
 
-# Formats under which a cell shows another value than it holds: 7 as 007, and 0.12 as 12%.
-_TELLING_FORMAT = re.compile(rb'formatCode="(?:00+|[^"]*%[^"]*)"|numFmtId="(?:9|10)"')
-
 
 def worksheets(path: Path, chosen: str | None) -> Iterator[tuple[str, Lines]]:
     """The chosen sheet, or each that is visible."""
     try:
-        formatted = _has_telling_formats(path)
+        if is_zipfile(path):
+            with ZipFile(path) as zipped:
+                check_size(path, zipped)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             if chosen is not None and chosen not in book.sheet_names:
                 hint = suggest(chosen, book.sheet_names)
@@ -40,8 +40,7 @@ def worksheets(path: Path, chosen: str | None) -> Iterator[tuple[str, Lines]]:
                         f"over the limit of {MAX_CELLS:,} cells: delete what is outside the table"
                     )
                 grid: list[list[Any]] = sheet.to_python(False, preserve_errors=True)
-                if formatted:
-                    _apply_formats(path, name, grid)
+                apply_formats(path, name, grid)
                 # A cell merged down over several rows holds for each.
                 for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or ():
                     for cells in grid[top + 1 : bottom + 1]:
@@ -49,7 +48,7 @@ def worksheets(path: Path, chosen: str | None) -> Iterator[tuple[str, Lines]]:
                 yield name, [(n, list(map(_value, cells))) for n, cells in enumerate(grid, 1)]
     except PasswordError:
         raise TaskError(f"{path.name} needs a password: save a copy without one") from None
-    except (CalamineError, BadZipFile) as error:
+    except (CalamineError, BadZipFile, ParseError) as error:
         raise TaskError(
             f"{path.name} can't be read as a workbook ({error}): save it again as .xlsx or .csv"
         ) from None
@@ -64,28 +63,3 @@ def _value(cell: Any) -> Any:
     if isinstance(cell, time) and not cell.second:
         return f"{cell:%H:%M}"
     return getattr(cell, "value", cell)  # an error, such as #REF!, as its text
-
-
-def _has_telling_formats(path: Path) -> bool:
-    if not is_zipfile(path):
-        return False
-    with ZipFile(path) as zipped:
-        check_size(path, zipped)
-        if not {"xl/styles.xml", "xl/workbook.xml"} <= set(zipped.namelist()):
-            return False
-        return _TELLING_FORMAT.search(zipped.read("xl/styles.xml")) is not None
-
-
-def _apply_formats(path: Path, name: str, grid: list[list[Any]]) -> None:
-    """calamine reads every kind of workbook, and quickly, but gives no number formats."""
-    from openpyxl import load_workbook
-
-    with path.open("rb") as file:
-        rows = load_workbook(file, read_only=True, data_only=True)[name].iter_rows(1, len(grid), 1)
-        for values, cells in zip(grid, rows, strict=False):
-            for index, (value, cell) in enumerate(zip(values, cells, strict=False)):
-                shown = cell.number_format or ""
-                if type(value) in (int, float) and re.fullmatch("00+", shown):
-                    values[index] = f"{value:0{len(shown)}.0f}"
-                elif type(value) in (int, float) and re.search(r'(?<!["\\])%(?!")', shown):
-                    values[index] = value * 100

@@ -47,4 +47,5 @@ def imported(tmp_path):
                 assert scorers.score(task, Reply(ideal)).value == 1
         return file.tasks
 
+    imported.score = lambda task, text: scorers.score(task, Reply(text)).value
     return imported

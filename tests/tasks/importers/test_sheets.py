@@ -1,5 +1,7 @@
 import re
 from datetime import date
+from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -81,6 +83,11 @@ def test_a_sheet_however_saved_gives_the_same_tasks(sheet, text):
         ("front,back,total\na.png,b.png,3\n", "front, back each hold pictures"),
         ("before,after,question,answer\na.png,b.png,What?,x\n", "--media-column for each"),
         ('file,answer\na.png,"{""t"": 1"\n', "sheet.csv:2: `answer` starts as JSON"),
+        ("a.png,scan,3\nb.png,photo,4\n", "sheet.csv:1: there is no header"),
+        ("file,question,response,reference\na.png,Who?,x,y\n", "which of response, reference"),
+        ("file,output,model\na.png,x,y\n", "which of output, model"),
+        ('file,bbox\na.png,"[10,20,50,60]"\n', "--scorer box"),
+        ("file,date\na.png,15/03/68\n", "could be in 1968 or 2068"),
         ('file,answer\na.png,"{""t"": NaN}"\n', "sheet.csv:2: "),
     ],
 )
@@ -104,6 +111,23 @@ def test_a_refusal_names_the_cause_and_writes_nothing(sheet, tmp_path, text, mes
         ("file,total\nz.png,1\na.png,2\n", {"skip_missing": True}, [2]),
         ("file,total\na.png,1\nb.png,2\n", {"limit": 1}, [1]),
         ("file,x,y\na.png,1,2\n", {"answer_columns": ("Y",)}, [2]),
+        ("file,date\na.png,01.02.2024\n", {"dates": "mdy"}, ["2024-01-02"]),
+        ("file,date\na.png,01.15.2024\n", {"dates": "mdy"}, ["2024-01-15"]),
+        ("file,date\na.png,01.02.2024\n", {}, ["2024-02-01"]),
+        ("file,birth date\na.png,15/03/65\nb.png,15/03/05\n", {}, ["1965-03-15", "2005-03-15"]),
+        ("file,expiry\na.png,15/03/34\n", {}, ["2034-03-15"]),
+        ("file,sort code\na.png,20-12-34\n", {}, ["20-12-34"]),
+        ("file,version\na.png,1.2.24\n", {}, ["1.2.24"]),
+        ("file,date code\na.png,24015\n", {}, ["24015"]),
+        ("file,total\na.png,Rs. 500\nb.png,RM12\nc.png,MXN$5\n", {}, [500, 12, 5]),
+        ("file,question,response,ground truth\na.png,Who?,old,me\n", {}, ["me"]),
+        ("file,question,answer,ground truth\na.png,Who?,old,me\n", {}, ["me"]),
+        ("file,output,expected\na.png,old,me\n", {}, ["me"]),
+        ("file,instruction,output\na.png,Say who.,me\n", {}, ["me"]),
+        ("file,reference,total\na.png,X1,3\n", {}, [{"reference": "X1", "total": 3}]),
+        ("file,problem,severity\na.png,rust,low\n", {}, [{"problem": "rust", "severity": "low"}]),
+        ("file,problem,solution\na.png,Find x.,3\n", {}, [3]),
+        ('file,shop,sizes\na.png,x,"[1, 2]"\n', {}, [{"shop": "x", "sizes": [1, 2]}]),
         ("file,invoice no\na.png,4711\n", {}, ["4711"]),
         ("file,card\na.png,4111111111111111111\n", {}, ["4111111111111111111"]),
         (
@@ -232,3 +256,136 @@ def test_a_flag_is_asked_for_in_its_own_words(sheet, yes, no):
 def test_brackets_mean_a_minus_only_in_a_column_of_amounts(sheet):
     assert sheet("file,question,answer\na.png,Which equation?,(3)\n")[0].expected == "(3)"
     assert sheet("file,total\na.png,(3)\n", overwrite=True)[0].expected == -3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,kind,total\na.png,scan,3\nb.png,photo,4\nc.png,email,5\n",
+        "file,kind,total\na,scan,3\nb,photo,4\nc,email,5\n",
+        "url,kind\nhttps://x.test/a,email\nhttps://x.test/b,scan\nhttps://x.test/c,photo\n",
+        "Beleg;Betrag\nIMG_0001;8,37\nIMG_0002;1,00\nc;2,00\n",
+        "Receipts\nimage,total\nimage.png,1\nb,2\nc,3\n",
+    ],
+)
+def test_a_row_that_names_a_file_is_never_the_header(write, sheet, text):
+    write("IMG_0001.png", "IMG_0002.png", "image.png")
+    assert len(sheet(text)) == 3
+
+
+@pytest.mark.parametrize("count", [20, 30])
+def test_labels_are_classes_only_if_they_repeat(write, imported, count):
+    rows = "".join(f"{n}.png,AB-{max(n, 1)}X\n" for n in range(count))
+    source = write(*(f"{n}.png" for n in range(count)), **{"s.csv": f"file,label\n{rows}"})
+    task = imported(source)[0]
+    assert (task.options, task.scoring["type"]) == ((), "exact")
+    assert "AB-" not in task.prompt
+
+
+@pytest.mark.parametrize("options", [{"scorer": "choice"}, {"limit": 2}])
+def test_few_labels_can_still_be_classes(sheet, options):
+    text = "file,label\na.png,cat\nb.png,dog\n" + "c.png,dog\n" * ("limit" in options)
+    assert sheet(text, **options)[0].options == ("cat", "dog")
+
+
+@pytest.mark.parametrize("cell", ["8,37", "8,37 €", "1.234,50", "8.37", "(3,50)", "15/01/2024"])
+@pytest.mark.parametrize("column", [True, False])
+def test_under_the_users_question_the_cell_itself_is_right(sheet, imported, cell, column):
+    if column:
+        [task] = sheet(f"file;question;answer\na.png;Summe?;{cell}\n")
+    else:
+        [task] = sheet(f"file;answer\na.png;{cell}\n", prompt="Summe?")
+    assert (task.prompt, imported.score(task, cell)) == ("Summe?", 1)
+
+
+@pytest.mark.parametrize("options", [{"prompt_column": "q"}, {"prompt": "When?"}])
+def test_a_date_cell_is_asked_for_in_the_form_expected(write, imported, options):
+    path = write("a.png") / "book.xlsx"
+    workbook(path, Data=[["file", "q", "answer"], ["a.png", "When?", date(2024, 1, 15)]])
+    [task] = imported(path, **options)
+    assert (task.prompt, task.expected) == ("When? Write the date as YYYY-MM-DD.", "2024-01-15")
+
+
+def test_json_is_asked_for_under_the_users_question(sheet, imported):
+    [task] = sheet("file,question,x,y\na.png,Where?,1,2\n", answer_columns=("x", "y"))
+    assert task.prompt.endswith('in this form: {"x": number, "y": number}.')
+    [task] = sheet('file,question,answer\na.png,Which?,"[1, 2]"\n', overwrite=True)
+    assert "JSON" in task.prompt
+    assert (imported.score(task, "1"), imported.score(task, "[1, 2]")) == (0, 1)
+
+
+def test_boxes(sheet, imported):
+    [task] = sheet('file,bbox\na.png,"[1,2,5,6]"\n', scorer="box", prompt="Find the cat.")
+    assert task.expected == [1, 2, 5, 6]
+    assert "[x1, y1, x2, y2]" in task.prompt
+
+
+@pytest.mark.parametrize(
+    ("value", "form", "expected"),
+    [
+        (8.37 * 0.19, "0.00", 1.59),
+        (2.675, '#,##0.00\\ "€";[Red]-#,##0.00', 2.68),
+        (1234.5, "[$€-407] #,##0", 1235),
+        (0.19456, "0.0%", 19.5),
+        (19, '0" %"', 19),
+        (1.2345, "General", 1.2345),
+        (0.00012, "0.00E+00", 0.00012),
+        (1234567, "#,##0,", 1234567),
+        (0.5, "# ?/?", 0.5),
+    ],
+)
+def test_a_number_is_what_its_cell_shows(write, imported, value, form, expected):
+    path = write("a.png") / "book.xlsx"
+    book = workbook(path, Data=[["file", "tax"], ["a.png", value]])
+    book["Data"]["B2"].number_format = form
+    book.save(path)
+    assert imported(path)[0].expected == expected
+
+
+SHOWN = {"rate": 19, "zip": "007", "tax": 1.59, "mass": 1.2345}
+
+
+def test_xls_formats(write, imported):
+    """formats.xls holds 0.19 as 0%, 7 as 000, 1.5903 as 0.00 and 1.2345 as General."""
+    source = write("a.png", **{"b.xls": Path(__file__).with_name("formats.xls").read_bytes()})
+    assert imported(source)[0].expected == SHOWN
+
+
+def test_ods_formats(write, imported):
+    def cell(shown, value=None, kind="float"):
+        typed = f'"{kind}" office:value="{value}"' if value else '"string"'
+        text = f"<text:p>{shown}</text:p>"
+        return f"<table:table-cell office:value-type={typed}>{text}</table:table-cell>"
+
+    gap = '<table:table-cell table:number-columns-repeated="2"/>'
+    numbers = cell("19 %", 0.19, "percentage") + cell("007", 7) + cell("1,59 €", 1.5903)
+    rows = [gap, gap + "".join(map(cell, ["file", *SHOWN])), gap + cell("a.png") + numbers]
+    rows[2] += cell("1,2345", 1.2345)
+    table = "".join(
+        f'<table:table-row table:number-rows-repeated="{repeats}">{row}</table:table-row>'
+        for repeats, row in zip((3, 1, 1), rows, strict=True)
+    )
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    path = write("a.png") / "book.ods"
+    with ZipFile(path, "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest/>")
+        file.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Data">{table}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    assert imported(path)[0].expected == SHOWN
+
+
+def test_numbers_in_a_binary_workbook_are_refused(write, imported):
+    path = write("a.png") / "book.xlsb"
+    workbook(path, Data=[["file", "rate"], ["a.png", 0.19]])
+    with ZipFile(path, "a") as file:  # no library writes one, so this only has its mark
+        file.writestr("xl/workbook.bin", "")
+    with pytest.raises(TaskError, match=r"number formats.*save it as \.xlsx"):
+        imported(path)

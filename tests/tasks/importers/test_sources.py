@@ -199,3 +199,67 @@ def test_a_zip_that_unpacks_to_too_much(tmp_path, imported, monkeypatch):
 def test_a_damaged_source(write, imported, name):
     with pytest.raises(TaskError, match="again"):
         imported(write(**{name: "not what its name says"}) / name)
+
+
+def test_a_list_without_a_question_is_the_whole_answer(write, imported):
+    files = {"a.json": '["apple", "pear"]', "b.json": "[]"}
+    fruit, empty = imported(write("a.png", "b.png", **files))
+    assert "[string, ...]" in fruit.prompt
+    assert imported.score(fruit, '["pear", "apple"]') == 1
+    assert imported.score(fruit, "apple") == 0
+    assert (imported.score(empty, "[]"), imported.score(empty, '["apple"]')) == (1, 0)
+
+
+@pytest.mark.parametrize("text", ["4711", "15.01.2024", "8,30", "[1, 2]"])
+def test_a_text_sidecar_is_transcribed_whatever_it_holds(write, imported, text):
+    [task] = imported(write("a.png", **{"a.txt": text}))
+    assert (task.prompt.split()[0], task.expected) == ("Transcribe", text)
+
+
+@pytest.mark.parametrize("by_field", [False, True])
+def test_vqav2(tmp_path, imported, pictures, by_field):
+    people = [{"answer": "2", "answer_confidence": "yes", "answer_id": n} for n in range(10)]
+    answers = {key: [each[key] for each in people] for key in people[0]} if by_field else people
+    columns = {"image": [pictures[0]], "question": ["How many?"], "answers": [answers]}
+    columns |= {"multiple_choice_answer": ["2"], "answer_type": ["number"], "question_id": [1]}
+    [task] = imported(write_parquet(tmp_path / "set.parquet", columns))
+    assert (task.scoring["type"], task.expected) == ("vqa", ["2"] * 10)
+
+
+def test_anls_gets_the_text_as_it_is(tmp_path, imported, pictures):
+    columns = {"image": [pictures[0]], "question": ["Total?"], "answer": ["$1,000.00"]}
+    [task] = imported(write_parquet(tmp_path / "DocVQA.parquet", columns))
+    assert (task.scoring["type"], task.expected) == ("anls", "$1,000.00")
+
+
+def test_classes_are_named_for_another_scorer(write, imported):
+    task = imported(write("cat/1.png", "dog/1.png"), scorer="exact")[0]
+    assert (task.options, task.expected) == ((), "cat")
+    assert "cat, dog" in task.prompt
+
+
+@pytest.mark.parametrize(
+    ("folders", "options", "scorer"),
+    [
+        (("2023", "2024"), {"prompt": "Describe it"}, None),
+        (("home", "work"), {"prompt": "Write a caption."}, None),
+        (("cat", "dog"), {"prompt": "What animal is this?"}, "choice"),
+        (("cat", "dog"), {"prompt": "Cat or dog?"}, "choice"),
+        (("2023", "2024"), {"prompt": "When?", "scorer": "choice"}, "choice"),
+        (("2023", "2024"), {}, "refused"),
+        (("train", "test"), {"prompt": "Which animal is it?"}, "refused"),
+        (("home", "work"), {"prompt": "What is in this photo?"}, "refused"),
+    ],
+)
+def test_folders_are_not_always_classes(write, imported, folders, options, scorer):
+    source = write(*(f"{name}/1.png" for name in folders))
+    if scorer == "refused":
+        with pytest.raises(UsageError, match="--scorer choice"):
+            imported(source, **options)
+    else:
+        assert [task.scoring.get("type") for task in imported(source, **options)] == [scorer] * 2
+
+
+def test_an_environments_pictures_are_not_data(write, imported):
+    source = write("a.png", "env/conda-meta/history", "env/logo.png")
+    assert len(imported(source, prompt="Describe it.")) == 1
