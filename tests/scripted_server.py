@@ -74,6 +74,7 @@ class Seen:
     body: dict | None
     server: "ScriptedServer" = field(repr=False)
     at: float = field(default_factory=time.monotonic)
+    ended: bool = False
 
     @property
     def parts(self):
@@ -147,9 +148,11 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(length)
         if len(body) < length:
             raise ConnectionResetError
+        seen = self._seen(json.loads(body))
         try:
-            self._play(self.server.respond(self._seen(json.loads(body))))
+            self._play(self.server.respond(seen))
         finally:
+            seen.ended = True
             with self.server.lock:
                 self.server.in_flight -= 1
 

@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+RunArgument = Annotated[
+    Path | None, typer.Argument(metavar="[RUN]", help="A run folder. Default: the newest.")
+]
 ConfigOption = Annotated[
     Path | None,
     typer.Option("--config", "--vlm-config", help="A TOML file of settings and candidates."),

@@ -22,8 +22,10 @@ def command(
     ],
 ) -> None:
     """Join the shards of a run and judge its gates, with pytest's exit codes."""
-    from pytest_vlm.operations.merge import failed_items, find_shards, merge
+    from pytest_vlm.operations.merge import find_shards, merge
     from pytest_vlm.report import append_step_summary
+    from pytest_vlm.report.text import one_line
+    from pytest_vlm.running.verdict import failed_items
 
     project, folders = deriving.project, find_shards(shards, deriving.out)
     run = merge(folders)
@@ -33,7 +35,7 @@ def command(
     if deriving.report:
         append_step_summary(run, summary, project.hooks)
     failed = list(failed_items(run))
-    show((f"FAILED {item}", "red") for item in failed[:_MOST_LISTED])
+    show((f"FAILED {one_line(item)}", "red") for item in failed[:_MOST_LISTED])
     if len(failed) > _MOST_LISTED:
         show([(f"and {len(failed) - _MOST_LISTED:,} more items failed", "red")])
     if failed or not summary.passed:

@@ -6,14 +6,12 @@ from typing import Annotated
 
 import typer
 
-from pytest_vlm.cli.common import ConfigOption, show
+from pytest_vlm.cli.common import ConfigOption, RunArgument, show
 from pytest_vlm.core.errors import UsageError
 
 
 def command(
-    folder: Annotated[
-        Path | None, typer.Argument(metavar="[RUN]", help="A run folder. Default: the newest.")
-    ] = None,
+    folder: RunArgument = None,
     out: Annotated[
         Path | None, typer.Option("--out", help="Write here, and leave the run folder as it is.")
     ] = None,

@@ -1,16 +1,12 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pytest_vlm.cli.common import show
+from pytest_vlm.cli.common import RunArgument, show
 
 
 def command(
-    run: Annotated[
-        Path | None,
-        typer.Argument(metavar="[RUN]", help="A run folder. Default: the newest in reports/runs/."),
-    ] = None,
+    run: RunArgument = None,
     watch: Annotated[bool, typer.Option("--watch", help="Follow it until it ends.")] = False,
     interval: Annotated[
         float, typer.Option(min=0.01, max=3600, help="Seconds between looks, with --watch.")

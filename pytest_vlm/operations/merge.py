@@ -2,20 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from pytest_vlm.analysis.answers import by_candidate
 from pytest_vlm.analysis.wording import count, listing
 from pytest_vlm.core.errors import UsageError
 from pytest_vlm.core.folders import is_run_folder
 from pytest_vlm.operations.deriving import read_source, shared_environment
 from pytest_vlm.records import CandidateEntry, Manifest, Review, Run, find_runs
-from pytest_vlm.report.text import one_line
-from pytest_vlm.running import item_verdict
 from pytest_vlm.running.resume import is_harmless
 
 
@@ -55,16 +51,6 @@ def merge(paths: Sequence[Path]) -> Run:
         ),
         next((shard.baseline for shard in shards if shard.baseline), None),
     )
-
-
-def failed_items(run: Run) -> Iterator[str]:
-    """The items that pytest failed in the shards, each with its reason."""
-    for name, answers in by_candidate(run).items():
-        for key, records in groupby(answers.measured, lambda record: record.key):
-            verdict = item_verdict(run.tasks[key], list(records), run.manifest.options)
-            if verdict.status == "failed":
-                why = verdict.reason or f"{verdict.record.status}: {verdict.record.error}"
-                yield one_line(f"{key}[{name}] - {why}")
 
 
 def _grid_problems(shards: Sequence[Run]) -> Iterator[str]:

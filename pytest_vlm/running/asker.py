@@ -79,6 +79,7 @@ class Asker:
         for lane in self._lanes.values():
             await lane.close()
         self._services.store.close()
+        self._services.threads.shutdown(wait=False)
 
     async def _ask(
         self,

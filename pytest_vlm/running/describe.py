@@ -15,6 +15,7 @@ from pytest_vlm.running.environment import describe_environment
 from pytest_vlm.running.plan import Plan
 from pytest_vlm.running.privacy import public_candidate
 from pytest_vlm.running.setup import Setup
+from pytest_vlm.running.throttle import concurrency_of
 from pytest_vlm.tasks import TaskFile
 
 
@@ -40,8 +41,6 @@ def describe_run(
 
 
 def entry_of(backend: Backend, load_seconds: float | None = None) -> CandidateEntry:
-    from pytest_vlm.running.lane import concurrency_of  # it imports this module
-
     return CandidateEntry(
         settings=public_candidate(backend.candidate),
         kind=backend.kind,

@@ -6,6 +6,7 @@ import time
 import msgspec
 from msgspec.structs import asdict, replace
 
+from pytest_vlm.analysis.judging import rubric_of
 from pytest_vlm.core.errors import Failure
 from pytest_vlm.core.exchange import Reply
 from pytest_vlm.core.record import Record, Score, Slot
@@ -33,7 +34,7 @@ def judge_questions(ledger: Ledger, scorers: Scorers) -> list[Question]:
     run, questions = ledger.run, []
     for answer in list(run.counted.values()):
         task = run.tasks.get(answer.key)
-        rubric = task and (task.rubric or run.manifest.options.rubric)
+        rubric = task and rubric_of(task, run)
         if answer.phase != "measure" or not task or not rubric:
             continue
         slot = replace(answer.slot, phase="judge")

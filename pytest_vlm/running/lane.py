@@ -25,7 +25,7 @@ from pytest_vlm.running.describe import entry_of
 from pytest_vlm.running.ledger import Books, Stopped, Ticket
 from pytest_vlm.running.questions import Question, bare_request, frame_of, with_pictures
 from pytest_vlm.running.reuse import Reuse
-from pytest_vlm.running.throttle import Patience, Throttle
+from pytest_vlm.running.throttle import Patience, Throttle, concurrency_of
 
 T = TypeVar("T")
 
@@ -52,18 +52,6 @@ class Services:
 
     def off_loop(self, function: Callable[..., T], *arguments: object) -> Awaitable[T]:
         return asyncio.get_running_loop().run_in_executor(self.threads, function, *arguments)
-
-
-def concurrency_of(backend: Backend, options: Options) -> int:
-    """How many requests it is handed at once. A candidate's own limit is never exceeded."""
-    own = backend.candidate.concurrency
-    if backend.recorded:
-        return backend.fast_concurrency
-    if options.fast:
-        asked = options.concurrency or own or backend.fast_concurrency
-    else:
-        asked = 1 if backend.exclusive else options.concurrency or 1
-    return min(asked, own or asked)
 
 
 class Lane:

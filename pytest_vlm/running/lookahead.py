@@ -6,8 +6,8 @@ from concurrent.futures import Future
 from pytest_vlm.core.record import Record
 from pytest_vlm.records import planned_slots
 from pytest_vlm.running.engine import Engine
-from pytest_vlm.running.lane import concurrency_of
 from pytest_vlm.running.plan import Job, stage_of
+from pytest_vlm.running.throttle import concurrency_of
 
 
 class Lookahead:

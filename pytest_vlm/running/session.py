@@ -23,11 +23,11 @@ from pytest_vlm.running.destination import Destination
 from pytest_vlm.running.engine import Engine
 from pytest_vlm.running.environment import code_digests, project_code
 from pytest_vlm.running.judge import judge_questions
-from pytest_vlm.running.lane import concurrency_of
 from pytest_vlm.running.ledger import JUDGE, Ledger, Stopped, Ticket
 from pytest_vlm.running.plan import Job, Plan
 from pytest_vlm.running.resume import is_scripted, lost_record
 from pytest_vlm.running.setup import Setup
+from pytest_vlm.running.throttle import concurrency_of
 from pytest_vlm.running.thumbnails import keep_thumbnails
 from pytest_vlm.running.verdict import Finished
 from pytest_vlm.tasks import TaskFile

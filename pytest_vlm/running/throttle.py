@@ -7,7 +7,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from time import monotonic
 
+from pytest_vlm.backends.base import Backend
 from pytest_vlm.core.errors import Failure
+from pytest_vlm.core.options import Options
 
 LONGEST_WAIT = 120.0
 """Seconds. A server that asks for more is not tried again."""
@@ -25,6 +27,18 @@ _OUTAGE = 30.0
 """Seconds without an answer after which a server that used to answer is doubted."""
 _RESTART = 3.0
 """Seconds for which a server that used to answer may refuse connections."""
+
+
+def concurrency_of(backend: Backend, options: Options) -> int:
+    """How many requests it is handed at once. A candidate's own limit is never exceeded."""
+    own = backend.candidate.concurrency
+    if backend.recorded:
+        return backend.fast_concurrency
+    if options.fast:
+        asked = options.concurrency or own or backend.fast_concurrency
+    else:
+        asked = 1 if backend.exclusive else options.concurrency or 1
+    return min(asked, own or asked)
 
 
 class Throttle:

@@ -1,12 +1,14 @@
 """What a job's records mean for its test, and a whole run's for the exit code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
 from pytest_vlm.analysis import Summary, judges_errors
+from pytest_vlm.analysis.answers import by_candidate
 from pytest_vlm.core.options import Options
 from pytest_vlm.core.record import Record
 from pytest_vlm.core.task import Task
@@ -47,6 +49,16 @@ def item_verdict(task: Task, records: Sequence[Record], options: Options) -> Ite
     return ItemVerdict("missed", worst, score)
 
 
+def failed_items(run: Run) -> Iterator[str]:
+    """The items that pytest fails, each with its reason."""
+    for name, answers in by_candidate(run).items():
+        for key, records in groupby(answers.measured, lambda record: record.key):
+            verdict = item_verdict(run.tasks[key], list(records), run.manifest.options)
+            if verdict.status == "failed":
+                why = verdict.reason or f"{verdict.record.status}: {verdict.record.error}"
+                yield f"{key}[{name}] - {why}"
+
+
 @dataclass(frozen=True)
 class Finished:
     """A run that has ended, whole or not."""
@@ -58,12 +70,5 @@ class Finished:
     @property
     def passed(self) -> bool:
         """As pytest would have it: the run is whole, and no gate and no item failed."""
-        jobs: dict[tuple[str, str], list[Record]] = {}
-        for record in self.run.counted.values():
-            if record.phase == "measure":
-                jobs.setdefault((record.key, record.candidate), []).append(record)
-        options = self.run.manifest.options
-        results = [gate.status for gate in self.summary.gates]
-        verdicts = (item_verdict(self.run.tasks[key], rs, options) for (key, _), rs in jobs.items())
-        failed = "failed" in results or any(verdict.status == "failed" for verdict in verdicts)
-        return self.run.manifest.complete and not failed
+        failed = any(gate.status == "failed" for gate in self.summary.gates)
+        return self.run.manifest.complete and not (failed or any(failed_items(self.run)))

@@ -37,7 +37,7 @@ def test_its_summary_and_report_follow_from_its_records(tmp_path, monkeypatch):
     # Charts are left out, since their bytes follow matplotlib's version.
     assert new["report.md"] == old["report.md"]
     assert new["attempts.csv"] == old["attempts.csv"]
-    assert rounded(new["summary.json"])["verdict"].partition(":")[0] in old["report.html"]
+    assert f"Recommended: {rounded(new['summary.json'])['recommended']}<" in old["report.html"]
 
 
 def test_it_is_a_whole_run_of_two_real_models_on_todays_tasks(run):

@@ -95,6 +95,13 @@ def test_status_takes_the_newest_run_and_knows_a_dead_one(workspace):
     assert "Spend: unknown" in output
 
 
+def test_baseline_takes_the_newest_run(workspace):
+    written(workspace.path / "reports/runs/one", [1, 0])
+    assert vlm("baseline").code == 0
+    stored = (workspace.path / "vlm-baseline.json").read_bytes()
+    assert stored == load_baseline(workspace.path / "reports/runs/one")
+
+
 def test_baseline_replaces_only_a_baseline(workspace):
     written(workspace.out, [1, "timeout"])
     for _ in range(2):

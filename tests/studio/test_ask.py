@@ -63,8 +63,8 @@ def test_closing_the_connection_stops_the_request(studio, server, model):
     model.respond = lambda seen: stream(*[chunk("on "), 0.05] * 2000)
     with studio.opened("POST", "/api/ask", {"prompt": "?", "candidates": ["osprey"]}) as response:
         next(event for event in read_events(response) if event["data"]["kind"] == "text")
-        assert server.in_flight == 1
-    until(lambda: server.in_flight == 0, seconds=20)
+        assert not server.requests[0].ended
+    until(lambda: server.requests[0].ended, seconds=20)
 
 
 def test_a_pdfs_pages_are_shown_as_pictures(studio):

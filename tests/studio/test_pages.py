@@ -219,7 +219,7 @@ def test_a_dropped_or_pasted_picture_is_asked_about_stopped_and_cleared(
 
     page.keyboard.press("Escape")
     expect(page.get_by_text("stopped")).to_be_visible()
-    until(lambda: server.in_flight == 0, seconds=20)
+    until(lambda: server.requests[0].ended, seconds=20)
     tab_to(page, "Clear")
     expect(page.locator(".tile, .reply")).to_have_count(0)
 

@@ -19,7 +19,11 @@ _HOW = {
     "number": "Answer with the number alone, with a point as the decimal mark.",
     "date": "Answer with the date alone, as YYYY-MM-DD.",
 }
-ISO_DATE = "Write the date as YYYY-MM-DD."
+# What a user's own question is told, unless it has the key word already.
+SPELLINGS = {
+    "yyyy-mm-dd": "Write the date as YYYY-MM-DD.",
+    "decimal": "Write the number with a comma as the decimal mark.",
+}
 _BOX = "Answer with the box alone, as [x1, y1, x2, y2] in pixels."
 _PASSAGE = 60  # characters, from which a near miss should count for something
 _MOST_LISTED = 200

@@ -13,7 +13,7 @@ from pytest_vlm.scoring.text import as_text
 from pytest_vlm.tasks.ids import UniqueIds
 from pytest_vlm.tasks.importers.answers import AnswerColumn, Choices
 from pytest_vlm.tasks.importers.asking import (
-    ISO_DATE,
+    SPELLINGS,
     JsonForm,
     dataset_scorer,
     is_json,
@@ -50,7 +50,7 @@ class Drafter:
         self._table, self._columns, self._finder, self._options = table, columns, finder, options
         self._left_out: dict[str, list[str]] = defaultdict(list)
         self._ids = UniqueIds()
-        self._iso_dates = False
+        self._spellings: set[str] = set()
         # VLMEvalKit stores a picture once: other rows give the index of the row that has it.
         self._stored = {
             as_text(row.cells.get(columns.id or "index")): cell
@@ -102,8 +102,7 @@ class Drafter:
         elif answered:
             shared, guessed = shared_fields(self._table, self._answers, answered, self._options)
             fields = shared | fields
-            if self._iso_dates:
-                fields["prompt"] = _with_date_form(fields["prompt"])
+            fields["prompt"] = _with_spellings(fields["prompt"], self._spellings)
             if guessed:
                 self.notes.append("Nothing says what is asked: check the prompt, or give --prompt")
         elif prompt:
@@ -202,10 +201,10 @@ class Drafter:
         [answer] = self._answers
         if scoring := answer.scoring(row, line["expected"]):
             line["scoring"] = scoring
-        if answer.is_iso_date(row):
-            self._iso_dates = True
-            if "prompt" in line:
-                line["prompt"] = _with_date_form(line["prompt"])
+        needed = {"yyyy-mm-dd"} if answer.is_iso_date(row) else {"decimal"} & set(scoring or ())
+        self._spellings |= needed
+        if "prompt" in line:
+            line["prompt"] = _with_spellings(line["prompt"], needed)
 
     def _prompt(self, question: str, hint: Any) -> str:
         if hint is not None:
@@ -226,8 +225,8 @@ class Drafter:
         self._left_out[why].append(row.place)
 
 
-def _with_date_form(prompt: str) -> str:
-    return prompt if "YYYY-MM-DD" in prompt.upper() else f"{prompt} {ISO_DATE}"
+def _with_spellings(prompt: str, needed: set[str]) -> str:
+    return " ".join([prompt, *(SPELLINGS[k] for k in sorted(needed) if k not in prompt.lower())])
 
 
 def _contradictions(drafts: list[Draft]) -> list[str]:

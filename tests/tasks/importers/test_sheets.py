@@ -295,7 +295,8 @@ def test_under_the_users_question_the_cell_itself_is_right(sheet, imported, cell
         [task] = sheet(f"file;question;answer\na.png;Summe?;{cell}\n")
     else:
         [task] = sheet(f"file;answer\na.png;{cell}\n", prompt="Summe?")
-    assert (task.prompt, imported.score(task, cell)) == ("Summe?", 1)
+    told = " Write the number with a comma as the decimal mark." * ("decimal" in task.scoring)
+    assert (task.prompt, imported.score(task, cell)) == (f"Summe?{told}", 1)
 
 
 @pytest.mark.parametrize("options", [{"prompt_column": "q"}, {"prompt": "When?"}])
