@@ -1,5 +1,6 @@
 """The run's life in the process that writes it: begun after collection, judged at the end."""
 
+import gc
 import signal
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from pytest_vlm.plugin.console import Console
 from pytest_vlm.plugin.front import Front, rerun_of_a_part
 from pytest_vlm.plugin.items import TaskItem
 from pytest_vlm.plugin.results import Results, report_gates
+from pytest_vlm.plugin.startup import building_up
 from pytest_vlm.plugin.timings import feed_pytest_benchmark
 from pytest_vlm.report import append_step_summary, write_report
 from pytest_vlm.running import Finished, Job, Plan, Session
@@ -121,7 +123,8 @@ class Controller:
         self, session: pytest.Session, stopped: str | None = None, interrupted: bool = False
     ) -> None:
         self._front.stop()
-        with usage_errors():
+        gc.collect()  # once: pytest would go through every record five times more as it ends
+        with usage_errors(), building_up():
             self._finished = finished = self.session.end(stopped, interrupted)
             self.console.end()
             hooks, disk_full = self.session.setup.project.hooks, self.session.ledger.write_failed

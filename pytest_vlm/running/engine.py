@@ -27,7 +27,7 @@ from pytest_vlm.running.reuse import Reuse
 from pytest_vlm.running.setup import Setup
 
 T = TypeVar("T")
-_SWITCH_INTERVAL = 0.0002
+_SWITCH_INTERVAL = 0.001
 """Seconds for which another thread may keep the loop from reading a token. Python's is 0.005."""
 
 
@@ -57,6 +57,18 @@ class Engine:
     def run(self, job: Job, beside: Sequence[str] = ()) -> Future[list[Record]]:
         """A job's final records. The candidates `beside` it are warmed up before it starts."""
         return self._submit(self._run(job, beside))
+
+    def run_all(self, jobs: Sequence[Job], beside: Sequence[str]) -> list[Future[list[Record]]]:
+        """Like `run`, with one hand-over between threads for all."""
+
+        async def start() -> list[Future[list[Record]]]:
+            return [self.run(job, beside) for job in jobs]
+
+        return self._thread.submit(start()).result()
+
+    @property
+    def is_timing(self) -> bool:
+        return bool(self._services.timed)
 
     def ask(
         self, lane: str, questions: Iterable[Question], at_once: int = 1

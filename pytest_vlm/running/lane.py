@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
@@ -49,9 +49,13 @@ class Services:
         default_factory=lambda: ThreadPoolExecutor(max(2, os.cpu_count() or 1) + 1, "pytest-vlm")
     )
     """For our own work alone, so that no backend's slow or hung call holds it up."""
+    timed: set[str] = field(default_factory=set)
+    """The open lanes whose answers are timed."""
 
-    def off_loop(self, function: Callable[..., T], *arguments: object) -> Awaitable[T]:
-        return asyncio.get_running_loop().run_in_executor(self.threads, function, *arguments)
+    async def off_loop(self, function: Callable[..., T], *arguments: object) -> T:
+        if not self.timed:  # no clock runs, and two hand-overs cost more than a stored answer
+            return function(*arguments)
+        return await asyncio.get_running_loop().run_in_executor(self.threads, function, *arguments)
 
 
 class Lane:
@@ -89,6 +93,8 @@ class Lane:
                 self.dead = error if isinstance(error, Failure) else Failure("load_error", message)
                 return
             self.is_open, self.load_seconds = True, round(perf_counter() - started, 3)
+            if not self.backend.recorded:
+                self._services.timed.add(self.name)
             entry = entry_of(self.backend, self.load_seconds)
             await self._services.off_loop(self._services.books.loaded, self.name, entry)
 
@@ -96,6 +102,7 @@ class Lane:
         async with self._opening:
             if self.is_open:
                 self.is_open = False
+                self._services.timed.discard(self.name)
                 entry = entry_of(self.backend, self.load_seconds)  # it may have more to say by now
                 await self.backend.close()
                 with suppress(Stopped):

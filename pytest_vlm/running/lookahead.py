@@ -1,13 +1,16 @@
 """Starting the jobs that a front will ask for next, so that many requests are in flight."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 
 from pytest_vlm.core.record import Record
 from pytest_vlm.records import planned_slots
 from pytest_vlm.running.engine import Engine
 from pytest_vlm.running.plan import Job, stage_of
 from pytest_vlm.running.throttle import concurrency_of
+
+_LONGEST_TURN = 0.25
+"""Seconds."""
 
 
 class Lookahead:
@@ -45,13 +48,33 @@ class Lookahead:
         if future is None or future.cancelled():
             future = self._engine.run(job, beside)
         self._next = max(self._next, at + 1)
-        while self._next < min(at + self._reach[stage], len(self._order)):
-            ahead = self._order[self._next]
-            if ahead is None or self._stage[ahead.candidate] != stage:
-                break
-            self._started[self._next] = self._engine.run(ahead, beside)
-            self._next += 1
+        # Stored answers come as fast as we take them, so the front and the engine take long turns.
+        # At once, they would spend as much time again handing each other Python's lock.
+        in_turns = not self._engine.is_timing
+        if in_turns and future.done() and at + 1 < self._next:
+            return future
+        if ahead := self._coming(stage, at + self._reach[stage]):
+            engine = self._engine
+            futures = (
+                engine.run_all(ahead, beside)
+                if in_turns
+                else [engine.run(j, beside) for j in ahead]
+            )
+            self._started.update(enumerate(futures, self._next))
+            self._next += len(futures)
+            if in_turns:
+                wait(futures, _LONGEST_TURN)
         return future
+
+    def _coming(self, stage: str, end: int) -> list[Job]:
+        """The jobs not yet started before `end`, as far as they follow each other in this stage."""
+        jobs = []
+        for place in range(self._next, min(end, len(self._order))):
+            job = self._order[place]
+            if job is None or self._stage[job.candidate] != stage:
+                break
+            jobs.append(job)
+        return jobs
 
     def _is_pending(self, job: Job) -> bool:
         slots = planned_slots(job.task, job.candidate, self._engine.setup.options)

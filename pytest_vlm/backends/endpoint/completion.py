@@ -116,8 +116,8 @@ class Completion:
 
 def _text(content: Any) -> str:
     """A string, or a list of parts as some servers send."""
-    if isinstance(content, str):
-        return content
+    if content is None or isinstance(content, str):
+        return content or ""
     return "".join(part["text"] for part in items(content) if isinstance(dig(part, "text"), str))
 
 
