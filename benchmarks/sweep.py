@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from benchmarks.plugin import project, time_pytest, write_replayed
 from benchmarks.rows import Row, time_process
@@ -60,8 +60,9 @@ def seconds_for(folder: Path, count: int) -> Iterator[tuple[str, float]]:
 def _write_photos(folder: Path, count: int) -> None:
     folder.mkdir()
     for number in range(count):
-        colour = (number % 256, number // 256 * 8 % 256, 90)
-        Image.new("RGB", (640, 480), colour).save(folder / f"{number}.jpg")
+        photo = Image.new("RGB", (640, 480), "navy")
+        ImageDraw.Draw(photo).text((40, 40), str(number))
+        photo.save(folder / f"{number}.jpg")
     rows = "".join(f"{number}.jpg,{number}\n" for number in range(count))
     (folder / "sheet.csv").write_text(f"image,answer\n{rows}", encoding="utf-8")
 
