@@ -97,6 +97,21 @@ def test_tiles_batched_as_on_a_gpu(model, monkeypatch):
     assert max(largest_gaps(model, MIXED)) < ROUNDING
 
 
+@pytest.mark.parametrize("avx512", [True, False])
+def test_the_vision_encoder_is_packed_only_with_avx512(model, monkeypatch, avx512):
+    from pytest_vlm.backends.local.tuned import kernels
+
+    if not kernels.cpu_has("avx2"):
+        pytest.skip("packing needs x86")
+    fused, forward = set(), kernels.PackedLinear.forward
+    monkeypatch.setattr(kernels, "cpu_has", lambda feature: avx512 or feature == "avx2")
+    monkeypatch.setattr(
+        kernels.PackedLinear, "forward", lambda self, x: fused.add(self.gelu) or forward(self, x)
+    )
+    assert max(largest_gaps(model, MIXED[:3])) < ROUNDING
+    assert fused == {False, avx512}
+
+
 def test_images_and_video_in_one_task(qwen):
     requests = [ask("Both", video(1, 2), image(3)), ask("Both", image(4), video(5, 6), image(7))]
     assert max(largest_gaps(qwen, requests)) < ROUNDING

@@ -53,9 +53,12 @@ def tune(network: Any, device: Device) -> Callable[[], None]:
     if not _packs(device):
         return undo.close
     embeddings = network.get_input_embeddings().weight
+    # With AVX2 alone, packing pays only for the few rows of a decoding step. On a tile's many
+    # rows torch's own matmul is quicker, and a fused GELU takes two thirds as long again.
+    unpacked = set() if cpu_has("avx512_f") else set(network.get_encoder("image").modules())
     for owner in [module for module in network.modules() if any(module.children())]:
         for name in [name for name, child in owner.named_children() if type(child) is nn.Linear]:
-            if getattr(owner, name).weight is not embeddings:
+            if owner not in unpacked and getattr(owner, name).weight is not embeddings:
                 setattr(owner, name, PackedLinear(getattr(owner, name)))
                 undo.callback(partial(_unpack, owner, name))
         for first, activation in MLP_PARTS:
