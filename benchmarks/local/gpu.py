@@ -37,6 +37,6 @@ def compare(model: Path, images: int) -> Row:
     # Random weights leave near ties that rounding decides, so only the lengths must agree.
     whole = all(record.output_tokens == NEW_TOKENS for record in ours.records)
     same, compared = same_texts(ours.texts, loop.texts)
-    measured = f"{theirs / ours.seconds:.1f}x: {ours.seconds:.0f} s against {theirs:.0f} s"
+    measured = f"{theirs / ours.seconds:.1f} times: {ours.seconds:.0f} s against {theirs:.0f} s"
     measured += f"; {same} of {compared} answers word for word"
     return Row(WORK, TARGET, measured, whole and theirs / ours.seconds >= 8)

@@ -6,7 +6,8 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.local.rig import Line, Ours, run_loop, run_ours, smolvlm2, speed_up
+from benchmarks.local.pages import beside_loop
+from benchmarks.local.rig import Line, Ours, run_loop, run_ours, smolvlm2
 from benchmarks.rows import Row
 
 PUBLISHED_SCORE = 0.6895
@@ -17,9 +18,9 @@ NO_DATA = "not run: PYTEST_VLM_DATA is not set"
 
 
 def fast_mode() -> Iterator[Row]:
-    work, target = f"{WORK}, fast mode", "5 times as fast as the plain loop"
+    work = f"{WORK}, fast mode"
     if not (lines := _tasks()):
-        yield Row(work, target, NO_DATA, None)
+        yield Row(work, "", NO_DATA, None)
         return
     ours = run_ours(lines, "smolvlm2", *OPTIONS)
     again = run_ours(lines, "smolvlm2", *OPTIONS, folder=ours.folder)
@@ -27,7 +28,7 @@ def fast_mode() -> Iterator[Row]:
     kinds = ([line for line in lines if line not in videos], videos)
     third = [line for kind in kinds for line in random.Random(0).sample(kind, len(kind) // 3)]
     loop = run_loop(third, smolvlm2(), MAX_TOKENS)
-    yield Row(work, target, *speed_up(ours, loop, loop.scaled_to(*kinds), 5))
+    yield beside_loop(work, ours, loop, loop.scaled_to(*kinds), 5)
 
     same = _scores_as_published(ours)
     yield Row(

@@ -109,14 +109,5 @@ def same_texts(ours: Mapping[str, str | None], theirs: Mapping[str, str]) -> tup
     return sum(ours[name] == theirs[name] for name in both), len(both)
 
 
-def speed_up(ours: Ours, loop: Loop, loop_seconds: float, target: float) -> tuple[str, bool]:
-    same, compared = same_texts(ours.texts, loop.texts)
-    ratio = loop_seconds / ours.seconds
-    measured = f"{ratio:.1f}x: {ours.seconds:.0f} s against {loop_seconds:.0f} s"
-    # bfloat16 rounds differently in other kernels, which now and then rewords an answer.
-    agree = same >= 0.85 * compared
-    return f"{measured}; {same} of {compared} answers word for word", ratio >= target and agree
-
-
 def _write(path: Path, lines: Sequence[Line]) -> None:
     path.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
