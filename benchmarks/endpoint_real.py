@@ -2,7 +2,8 @@
 
     python -m benchmarks.endpoint_real [PYTEST ARGUMENTS, such as tasks/ --vlm-sample=12]
 
-Prints the run's summary, then each task on which the three answers differ.
+All compute in float32, so that rounding explains little. Prints the run's summary,
+then each task on which the three answers differ.
 """
 
 import subprocess
@@ -22,7 +23,7 @@ from pytest_vlm.records import read_run
 CONFIG = """
 [candidates.local]
 backend = "smolvlm2-256m"
-dtype = "bfloat16"
+dtype = "float32"
 
 [candidates.transformers-serve]
 backend = "openai:{model}@{transformers}"
@@ -37,7 +38,7 @@ NAMES = ("local", "transformers-serve", "llama-server")
 def transformers_serve(repository: str) -> Iterator[str]:
     port = free_port()
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", repository]
-    command += ["--dtype", "bfloat16", "--host", "127.0.0.1", "--port", str(port)]
+    command += ["--dtype", "float32", "--host", "127.0.0.1", "--port", str(port)]
     ready, log = f"http://127.0.0.1:{port}/health", CACHE / "transformers-serve.log"
     with running(command, ready, log, PYTHONPATH=side_install("openai")):
         yield f"http://127.0.0.1:{port}/v1"
@@ -46,7 +47,7 @@ def transformers_serve(repository: str) -> Iterator[str]:
 def main(arguments: list[str]) -> None:
     with (
         TemporaryDirectory() as folder,
-        llama_cpp.serve(SMOLVLM2_256M) as llama,
+        llama_cpp.serve(SMOLVLM2_256M, "f32") as llama,
         transformers_serve(SMOLVLM2_256M) as transformers,
     ):
         config, out = Path(folder, "servers.toml"), Path(folder, "run")

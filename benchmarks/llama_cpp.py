@@ -8,7 +8,6 @@ flatter us. Needs CMake and a C++ compiler; the first build takes minutes.
 """
 
 import os
-import subprocess
 import sys
 import tarfile
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
+from benchmarks.rows import time_process
 from benchmarks.servers import free_port, running
 
 VERSION = "0.3.38"
@@ -106,7 +106,8 @@ def _pip(*arguments: object) -> None:
 
 
 def _run(*command: object, **environment: str) -> None:
-    subprocess.run([str(part) for part in command], check=True, env=os.environ | environment)
+    """Its output is shown only if it fails: the converter names every tensor."""
+    time_process([str(part) for part in command], Path.cwd(), environment)
 
 
 if __name__ == "__main__":
