@@ -1,6 +1,7 @@
 """`python -m benchmarks [NAME ...]`: run the benchmarks whose names begin so, or all of them.
 
-Each one's rows replace its earlier ones in docs/speed.md. The exit code is 1 if a target is missed.
+Each one's rows replace its earlier ones in docs/speed.md; one that needs other hardware gives none.
+The exit code is 1 if a target is missed.
 """
 
 import compileall
@@ -55,7 +56,10 @@ def main(wanted: list[str]) -> int:
         for row in benchmarks[name]():
             print(table_line(name, row), end="", flush=True)
             rows.append(row)
-        update_page(name, rows, list(benchmarks))
+        if rows:
+            update_page(name, rows, list(benchmarks))
+        else:
+            print(f"{name}: not timed, since this machine lacks what it needs")
         missed |= any(row.met is False for row in rows)
     return int(missed)
 

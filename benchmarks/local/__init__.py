@@ -13,4 +13,5 @@ ROWS = {
     "local-int8-score": oml.int8_score,
     "local-measure": pages.measure_mode,
     "local-gpu": gpu.batching,
+    "local-gpu-measure": gpu.measure_mode,
 }

@@ -1,42 +1,65 @@
-"""Batching on a CUDA GPU: Qwen3-VL-2B's shape with random weights, and distinct images."""
+"""A CUDA GPU: Qwen3-VL-2B's shape with random weights, and distinct images."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from benchmarks.local.rig import new_folder, run_loop, run_ours, same_texts
+from benchmarks.local.overhead import overhead
+from benchmarks.local.rig import Line, new_folder, run_loop, run_ours
 from benchmarks.rows import Row
 
-IMAGES, NEW_TOKENS = 1000, 64
-WORK = f"CUDA, Qwen3-VL-2B's shape, {IMAGES:,} images, {NEW_TOKENS} new tokens each"
-TARGET = "8 times as fast as the plain loop"
+IMAGES, NEW_TOKENS, LOOP_SAMPLE = 1000, 64, 40
 
 
-def batching() -> Iterator[Row]:
+@cache
+def gpu_name() -> str | None:
+    import torch
+
+    return torch.cuda.get_device_name() if torch.cuda.is_available() else None
+
+
+@cache
+def model() -> Path:
     import torch
 
     from benchmarks.local.random_models import QWEN_2B, save_qwen
 
-    if torch.cuda.is_available():
-        yield compare(save_qwen(new_folder(), QWEN_2B, ends=False), IMAGES)
-    else:
-        yield Row(WORK, TARGET, "not timed: this machine has no CUDA GPU", None)
+    with torch.device("cuda"):
+        folder = save_qwen(new_folder(), QWEN_2B, ends=False)
+    torch.cuda.empty_cache()
+    return folder
 
 
-def compare(model: Path, images: int) -> Row:
+@cache
+def tasks() -> list[Line]:
     folder, lines = new_folder(), []
-    for number in range(images):
+    for number in range(IMAGES):
         pixels = np.random.default_rng(number).integers(0, 256, (28, 28, 3), dtype=np.uint8)
         Image.fromarray(pixels).resize((448, 448)).save(path := folder / f"{number}.jpg")
         lines.append({"id": str(number), "prompt": "Describe the picture.", "media": [str(path)]})
-    ours = run_ours(lines, f"hf:{model}", "--vlm-fast", f"--vlm-max-tokens={NEW_TOKENS}")
-    loop = run_loop(lines[::10], model, NEW_TOKENS)
-    theirs = loop.scaled_to(lines)
+    return lines
+
+
+def batching() -> Iterator[Row]:
+    if not gpu_name():
+        return
+    ours = run_ours(tasks(), f"hf:{model()}", "--vlm-fast", f"--vlm-max-tokens={NEW_TOKENS}")
+    loop = run_loop(tasks()[:LOOP_SAMPLE], model(), NEW_TOKENS)
+    theirs = loop.scaled_to(tasks()[:1], tasks()[1:])  # its slow first task counts once
     # Random weights leave near ties that rounding decides, so only the lengths must agree.
-    whole = all(record.output_tokens == NEW_TOKENS for record in ours.records)
-    same, compared = same_texts(ours.texts, loop.texts)
-    measured = f"{theirs / ours.seconds:.1f} times: {ours.seconds:.0f} s against {theirs:.0f} s"
-    measured += f"; {same} of {compared} answers word for word"
-    return Row(WORK, TARGET, measured, whole and theirs / ours.seconds >= 8)
+    whole = sum(record.output_tokens == NEW_TOKENS for record in ours.records) == IMAGES
+    yield Row(
+        f"{gpu_name()}, Qwen3-VL-2B's shape, {IMAGES:,} images, {NEW_TOKENS} new tokens each",
+        "8 times as fast as the plain loop",
+        f"{theirs / ours.seconds:.1f} times: {ours.seconds:.0f} s "
+        f"({ours.working_seconds:.0f} s once loaded) against {theirs:.0f} s",
+        whole and theirs / ours.seconds >= 8,
+    )
+
+
+def measure_mode() -> Iterator[Row]:
+    if gpu_name():
+        yield overhead(f"{gpu_name()}: measure mode's latency", tasks()[:9], model(), NEW_TOKENS)

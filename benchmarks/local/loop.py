@@ -8,7 +8,6 @@ import sys
 import time
 from pathlib import Path
 
-import av
 import torch
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
@@ -27,6 +26,8 @@ for line in Path(tasks).read_text(encoding="utf-8").splitlines():
     task, content, options = json.loads(line), [], {"return_tensors": "pt"}
     for path in task["media"]:
         if path.endswith(".avi"):
+            import av
+
             with av.open(path) as clip:
                 fps = float(clip.streams.video[0].average_rate)
                 frames = [frame.to_image() for frame in clip.decode(video=0)]

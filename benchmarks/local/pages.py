@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw
 
 from benchmarks import llama_cpp
 from benchmarks.local import floor
+from benchmarks.local.overhead import overhead
 from benchmarks.local.rig import (
     Line,
     Loop,
@@ -132,19 +133,7 @@ def int8() -> Iterator[Row]:
 
 
 def measure_mode() -> Iterator[Row]:
-    loop = _loop()
-    ours = run_ours(one_each()[3:], "smolvlm2", LIMIT)  # the loop's first task is its warm-up
-    ratio = statistics.median(
-        record.latency_ms / 1000 / loop.answers[record.task_id]["latency"]
-        for record in ours.records
-    )
-    same, compared = same_texts(ours.texts, loop.texts)
-    yield Row(
-        "Measure mode's latency",
-        "within 3% of the plain loop's",
-        f"{ratio - 1:+.1%}; {same} of {compared} answers word for word",
-        abs(ratio - 1) <= 0.03 and same == compared,
-    )
+    yield overhead("Measure mode's latency", one_each()[:4], smolvlm2(), MAX_TOKENS)
 
 
 def _llama_cpp(outtype: str) -> tuple[float, str, dict[str, str]]:

@@ -70,7 +70,8 @@ def load_model(files: ModelFiles, settings: Settings, device: Device, seed: int)
 
 
 def _load_network(files: ModelFiles, settings: Settings, device: Device) -> Any:
-    options = _quantization_options(settings.quantization, device)
+    # On a GPU, transformers would download and run kernels that no manifest pins.
+    options = {"use_kernels": False, **_quantization_options(settings.quantization, device)}
     if device.kind != "cpu":
         options["device_map"] = {"": device.torch}
     auto: Any = transformers.AutoModelForImageTextToText
@@ -82,9 +83,9 @@ def _load_network(files: ModelFiles, settings: Settings, device: Device) -> Any:
     if files.adapter:
         if not find_spec("peft"):
             raise Failure("load_error", missing_extra("local", "a LoRA adapter"))
-        from pytest_vlm.backends.local.adapter import merge_adapter
+        from pytest_vlm.backends.local.adapter import apply_adapter
 
-        network = merge_adapter(network, files.adapter)
+        network = apply_adapter(network, files.adapter)
     return network.eval().requires_grad_(False)
 
 

@@ -45,6 +45,19 @@ def ask(prompt="What is it?", *visuals, **fields):
     return Request(prompt=prompt, visuals=visuals, **{"max_tokens": 6, "cold": False, **fields})
 
 
+def save_lora(base, folder, seed=0, alpha=8):
+    import torch
+    from peft import LoraConfig, get_peft_model
+    from transformers import AutoModelForImageTextToText
+
+    torch.manual_seed(seed)
+    layers = ["q_proj", "v_proj"]
+    config = LoraConfig(r=2, lora_alpha=alpha, target_modules=layers, init_lora_weights=False)
+    network = AutoModelForImageTextToText.from_pretrained(base)
+    get_peft_model(network, config).save_pretrained(folder)
+    return folder
+
+
 def backend_for(folder, context=None, **settings):
     candidate = Candidate(backend=f"hf:{folder}", **{"device": "cpu", "dtype": "fp32", **settings})
     return LocalBackend(candidate, context or Context())
@@ -104,7 +117,7 @@ def recorded_logits(vocabulary):
     def hook(module, inputs, output):
         if getattr(output, "shape", (0,))[-1] == vocabulary:
             latest.clear()
-            latest.extend(output.float().reshape(-1, vocabulary).numpy().copy())
+            latest.extend(output.float().reshape(-1, vocabulary).cpu().numpy().copy())
 
     def add_with_logits(transcript, token):
         del logits[transcript._watch][len(transcript.tokens) :]

@@ -257,6 +257,13 @@ def test_bad_settings_are_refused_at_once(qwen, settings, message):
         backend_for(qwen, **settings)
 
 
+def test_no_kernel_is_fetched_from_the_hub(qwen, monkeypatch):
+    asked = []
+    monkeypatch.setattr("transformers.modeling_utils.kernelize", lambda *a, **k: asked.append(a))
+    assert answers(backend_for(qwen), [ask()])[0].output_tokens == 6
+    assert asked == []
+
+
 def test_a_folder_that_is_no_model_is_refused(tmp_path):
     with pytest.raises(UsageError, match=r"no config\.json"):
         backend_for(tmp_path)

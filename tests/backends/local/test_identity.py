@@ -9,25 +9,13 @@ import pytest
 
 from pytest_vlm.backends.local import memo
 from pytest_vlm.core.errors import Failure
-from tests.backends.local.asking import answers, ask, backend_for, image
+from tests.backends.local.asking import answers, ask, backend_for, image, save_lora
 
 QUESTIONS = [ask("Red?", image(seed)) for seed in range(3)]
 
 
 def texts(backend):
     return [reply.text for reply in answers(backend, QUESTIONS)]
-
-
-def save_lora(base, folder, seed=0):
-    import torch
-    from peft import LoraConfig, get_peft_model
-    from transformers import AutoModelForImageTextToText
-
-    torch.manual_seed(seed)
-    config = LoraConfig(r=2, target_modules=["q_proj", "v_proj"], init_lora_weights=False)
-    network = AutoModelForImageTextToText.from_pretrained(base)
-    get_peft_model(network, config).save_pretrained(folder)
-    return folder
 
 
 def test_identity_is_known_after_one_load_without_torch(qwen):
