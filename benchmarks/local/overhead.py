@@ -18,9 +18,11 @@ def overhead(work: str, lines: Sequence[Line], model: Path, max_tokens: int) -> 
     mine = [statistics.mean(r.latency_ms / 1000 for r in run.records) for run in ours]
     theirs = [statistics.mean(run.answers[n["id"]]["latency"] for n in lines[1:]) for run in loops]
     added = sum(mine) / sum(theirs) - 1
-    same, compared = same_texts(ours[0].texts, loops[0].texts)
+    # Random weights mostly choose tokens that have no text, and silence proves no agreement.
+    same, compared = same_texts(ours[0].texts, {n: t for n, t in loops[0].texts.items() if t})
     measured = "{:+.1%}: {:.2f} and {:.2f} s against {:.2f} and {:.2f} s".format(
         added, *mine, *theirs
     )
-    measured += f"; {same} of {compared} answers word for word"
+    if compared:
+        measured += f"; {same} of {compared} answers word for word"
     return Row(work, TARGET, measured, abs(added) <= 0.03 and same == compared)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pytest_vlm.backends.base import Context
 from pytest_vlm.backends.local.device import Device
@@ -16,6 +17,10 @@ from pytest_vlm.backends.local.plain import answer_plainly
 from pytest_vlm.backends.local.settings import Settings
 from pytest_vlm.backends.local.source import label
 from pytest_vlm.backends.local.tuned import Scheduler, obstacle
+
+# Not cuDNN's, which plans anew for each length that it hasn't met. A task's latency would
+# depend on the tasks before it, and in a batch nearly every pass has a length of its own.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Session:
@@ -44,6 +49,7 @@ class Session:
         self._tuned.add(job)
 
     @torch.inference_mode()
+    @sdpa_kernel(ATTENTION)
     def step(self) -> None:
         if self._tuned and self._tuned.busy:
             self._tuned.step()

@@ -4,7 +4,7 @@ import gc
 import sys
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Future, InvalidStateError
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
@@ -93,13 +93,15 @@ class Worker(threading.Thread):
     def _load(self) -> "Session":
         files = self._fetch()
         self._say(f"loading {label(self.settings.model)}")
-        with _quick_imports():
-            from pytest_vlm.backends.local.session import Session
+        with ThreadPoolExecutor(1, "pytest-vlm digests") as beside:
+            digests = beside.submit(files.digests)
+            with _quick_imports():
+                from pytest_vlm.backends.local.session import Session
 
-        session = Session(files, self.settings, self.context)
+            session = Session(files, self.settings, self.context)
         device = session.device
         remember_placement(self.settings, device.placement)
-        facts = Facts(files.digests(), device.placement, session.describe(), device.shared)
+        facts = Facts(digests.result(), device.placement, session.describe(), device.shared)
         with suppress(InvalidStateError):  # cancelled: a stop is in the inbox
             self.loaded.set_result(facts)
         return session

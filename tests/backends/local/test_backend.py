@@ -264,6 +264,19 @@ def test_no_kernel_is_fetched_from_the_hub(qwen, monkeypatch):
     assert asked == []
 
 
+@both_paths
+def test_attention_never_stops_to_plan_for_a_new_length(qwen, cold):
+    import torch
+
+    allowed = set()
+    with torch.nn.modules.module.register_module_forward_hook(
+        lambda *_: allowed.add(torch.backends.cuda.cudnn_sdp_enabled())
+    ):
+        answers(backend_for(qwen), [ask("?", image(1), cold=cold)])
+    assert allowed == {False}
+    assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
 def test_a_folder_that_is_no_model_is_refused(tmp_path):
     with pytest.raises(UsageError, match=r"no config\.json"):
         backend_for(tmp_path)

@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pytest_vlm.backends.local.job import Job
 from pytest_vlm.backends.local.loading import Model
@@ -20,8 +19,6 @@ from pytest_vlm.backends.local.tuned.vision import Vision
 from pytest_vlm.core.lru import Lru
 
 MAX_CPU_CACHE = 2**27
-# Not cuDNN's, which plans anew for each shape, and here nearly every pass has its own.
-KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(eq=False)
@@ -117,8 +114,7 @@ class Batch:
     def _forward(self, ids: Tensor, positions: Tensor, **more: Any) -> Tensor:
         device = self.model.device.torch
         ids, positions = ids[None].to(device), positions.to(device)
-        with sdpa_kernel(KERNELS):
-            output = self.family.core(ids, position_ids=positions, use_cache=False, **more)
+        output = self.family.core(ids, position_ids=positions, use_cache=False, **more)
         hidden: Tensor = output.last_hidden_state[0]
         return hidden
 

@@ -72,7 +72,7 @@ class Scheduler:
             failure = generation_failure(error)
         if failure:  # outside the handler, whose traceback holds the pass's memory
             self._recover(failure)
-        for row in list(self.batch.rows):
+        for row in self.batch.rows[::-1]:  # from the last, so that fewer slots move
             if row.transcript.done:
                 peak = self._memory.mib()
                 row.job.finish(row.transcript.reply(timing="reused", peak_memory_mib=peak))
