@@ -62,4 +62,4 @@ def batching() -> Iterator[Row]:
 
 def measure_mode() -> Iterator[Row]:
     if gpu_name():
-        yield overhead(f"{gpu_name()}: measure mode's latency", tasks()[:9], model(), NEW_TOKENS)
+        yield overhead(f"{gpu_name()}: measure mode's latency", tasks()[:24], model(), NEW_TOKENS)

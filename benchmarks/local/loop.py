@@ -1,6 +1,8 @@
 """The loop a user would write: `generate`, one task at a time, with no pytest-vlm in it.
 
 python loop.py MODEL TASKS.jsonl MAX_TOKENS ANSWERS.json
+
+For `-`, tasks come from standard input. It prints a line as each one ends.
 """
 
 import json
@@ -21,7 +23,7 @@ processor = AutoProcessor.from_pretrained(name)
 model = AutoModelForImageTextToText.from_pretrained(name, dtype=dtype).to(device)
 
 answers = {}
-for line in Path(tasks).read_text(encoding="utf-8").splitlines():
+for line in sys.stdin if tasks == "-" else Path(tasks).read_text(encoding="utf-8").splitlines():
     began = time.perf_counter()
     task, content, options = json.loads(line), [], {"return_tensors": "pt"}
     for path in task["media"]:
@@ -54,4 +56,5 @@ for line in Path(tasks).read_text(encoding="utf-8").splitlines():
     ended = time.perf_counter()
     text = processor.decode(tokens, skip_special_tokens=True).strip()
     answers[task["id"]] = {"text": text, "seconds": ended - began, "latency": ended - decoded}
+    print(task["id"], flush=True)
 Path(out).write_text(json.dumps(answers), encoding="utf-8")

@@ -1,28 +1,35 @@
 """What measure mode adds to the latency that it measures."""
 
+import json
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.local.rig import Line, run_loop, run_ours, same_texts
+from benchmarks.local.rig import Line, loop_command, new_folder, run_ours, same_texts
+from benchmarks.local.turns import LOOP_VARIABLE
 from benchmarks.rows import Row
 
-TARGET = "within 3% of the plain loop's"
+ROOT = Path(__file__).parents[2]
 
 
 def overhead(work: str, lines: Sequence[Line], model: Path, max_tokens: int) -> Row:
-    """The first line is the loop's warm-up. Our two runs lie between its two, so drift cancels."""
-    loops = [run_loop(lines, model, max_tokens)]
-    ours = [run_ours(lines[1:], f"hf:{model}", f"--vlm-max-tokens={max_tokens}") for _ in range(2)]
-    loops.append(run_loop(lines, model, max_tokens))
-    mine = [statistics.mean(r.latency_ms / 1000 for r in run.records) for run in ours]
-    theirs = [statistics.mean(run.answers[n["id"]]["latency"] for n in lines[1:]) for run in loops]
-    added = sum(mine) / sum(theirs) - 1
-    # Random weights mostly choose tokens that have no text, and silence proves no agreement.
-    same, compared = same_texts(ours[0].texts, {n: t for n, t in loops[0].texts.items() if t})
-    measured = "{:+.1%}: {:.2f} and {:.2f} s against {:.2f} and {:.2f} s".format(
-        added, *mine, *theirs
+    answers = new_folder() / "answers.json"
+    ours = run_ours(
+        lines,
+        f"hf:{model}",
+        f"--vlm-max-tokens={max_tokens}",
+        *("-o", f"pythonpath={ROOT.as_posix()}", "-p", "benchmarks.local.turns"),
+        environment={LOOP_VARIABLE: json.dumps(loop_command(model, "-", max_tokens, answers))},
     )
+    loop = json.loads(answers.read_bytes())
+    added = [r.latency_ms / 1000 / loop[r.task_id]["latency"] - 1 for r in ours.records]
+    low, middle, high = statistics.quantiles(added)
+    measured = f"{middle:+.1%} (the middle half of {len(added)} tasks: {low:+.1%} to {high:+.1%})"
+    # Random weights mostly choose tokens that have no text, and silence proves no agreement.
+    spoken = {name: answer["text"] for name, answer in loop.items() if answer["text"]}
+    same, compared = same_texts(ours.texts, spoken)
     if compared:
         measured += f"; {same} of {compared} answers word for word"
-    return Row(work, TARGET, measured, abs(added) <= 0.03 and same == compared)
+    return Row(
+        work, "within 3% of the plain loop's", measured, abs(middle) <= 0.03 and same == compared
+    )

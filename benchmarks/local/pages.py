@@ -133,7 +133,7 @@ def int8() -> Iterator[Row]:
 
 
 def measure_mode() -> Iterator[Row]:
-    yield overhead("Measure mode's latency", one_each()[:4], smolvlm2(), MAX_TOKENS)
+    yield overhead("Measure mode's latency", all_questions()[:24], smolvlm2(), MAX_TOKENS)
 
 
 def _llama_cpp(outtype: str) -> tuple[float, str, dict[str, str]]:

@@ -61,7 +61,11 @@ class Ours:
 
 
 def run_ours(
-    lines: Sequence[Line], backend: str, *options: str, folder: Path | None = None
+    lines: Sequence[Line],
+    backend: str,
+    *options: str,
+    folder: Path | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> Ours:
     """Every cache is empty, remembered digests too, unless an earlier run's `folder` is given."""
     if not backend.startswith("hf:"):
@@ -71,7 +75,9 @@ def run_ours(
     (folder / "vlm.toml").write_text(CONFIG, encoding="utf-8")
     command = [*PYTEST, "tasks.jsonl", "-q", "--vlm-config=vlm.toml", f"--vlm-backend={backend}"]
     command += ["--vlm-out=run", "--vlm-overwrite", *options]
-    timed = time_process(command, folder, {"HF_ASSETS_CACHE": str(folder / "assets")})
+    timed = time_process(
+        command, folder, {"HF_ASSETS_CACHE": str(folder / "assets"), **(environment or {})}
+    )
     records = read_run(folder / "run").records
     return Ours(timed.seconds, [r for r in records if r.phase == "measure"], folder)
 
@@ -94,12 +100,15 @@ class Loop:
         return total
 
 
+def loop_command(model: Path, tasks: str, max_tokens: int, answers: Path | str) -> list[str]:
+    script = Path(__file__).with_name("loop.py")
+    return [str(part) for part in (sys.executable, script, model, tasks, max_tokens, answers)]
+
+
 def run_loop(lines: Sequence[Line], model: Path, max_tokens: int) -> Loop:
     folder = new_folder()
     _write(folder / "tasks.jsonl", lines)
-    script = Path(__file__).with_name("loop.py")
-    command = [sys.executable, script, model, "tasks.jsonl", str(max_tokens), "answers.json"]
-    timed = time_process(command, folder)
+    timed = time_process(loop_command(model, "tasks.jsonl", max_tokens, "answers.json"), folder)
     return Loop(timed.seconds, json.loads((folder / "answers.json").read_bytes()))
 
 
