@@ -66,7 +66,8 @@ def _vision(
 ) -> tuple[Tensor, None]:
     if attention_mask is not None or not _by_matmuls(query):
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
-    query, key, value = (part.contiguous() for part in (query * options["scaling"], key, value))
+    query = torch.mul(query, options["scaling"], out=query.new_empty(query.shape))
+    key, value = key.contiguous(), value.contiguous()
     output = torch.empty_like(query)
     count = query.shape[2]
     rows = min(count, max(128, SCORES_A_BLOCK // count))

@@ -50,6 +50,9 @@ def tune(network: Any, device: Device) -> Callable[[], None]:
 
     swap(network.config.text_config, "_attn_implementation", TEXT)
     swap(network.config.vision_config, "_attn_implementation", VISION)
+    if patches := getattr(network.get_encoder("image"), "embeddings", None):
+        # They come transposed from a convolution, and would stay so through every layer's sum.
+        undo.enter_context(patches.register_forward_hook(lambda _, __, x: x.contiguous()))
     if not _packs(device):
         return undo.close
     embeddings = network.get_input_embeddings().weight
